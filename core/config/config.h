@@ -29,7 +29,14 @@ struct buffer_limits {
 
 /* Where marks are kept. */
 enum ledger_kind {
-    LEDGER_OFFSETS
+    LEDGER_OFFSETS,
+    LEDGER_KEEPERMAP
+};
+
+/* What to do when the group's offset lies before the batch that the sink's state names. */
+enum state_mismatch {
+    STATE_MISMATCH_STOP,
+    STATE_MISMATCH_SKIP
 };
 
 enum tolerance {
@@ -57,6 +64,7 @@ struct pipeline_config {
     int64_t max_message_size;
     int delivery;                  /* enum millrace_delivery */
     int ledger;                    /* enum ledger_kind */
+    int state_mismatch;            /* enum state_mismatch */
     int tolerance;                 /* enum tolerance */
     int expired_window;            /* enum expired_window */
     const char *dead_letter_topic; /* NULL if there is none */

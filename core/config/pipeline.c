@@ -22,7 +22,8 @@
 static const char *const deliveries[] = {"auto", "exactly-once", "at-least-once", NULL};
 static const char *const tolerances[] = {"none", "all", NULL};
 static const char *const expired_windows[] = {"replay", "stop", NULL};
-static const char *const ledgers[] = {"offsets", NULL};
+static const char *const ledgers[] = {"offsets", "keepermap", NULL};
+static const char *const state_mismatches[] = {"stop", "skip", NULL};
 
 static const struct millrace_option pipeline_options[] = {
     MILLRACE_OPTION_STRING(struct pipeline_config, name, .required = true),
@@ -32,6 +33,7 @@ static const struct millrace_option pipeline_options[] = {
                          .minimum = 1, .maximum = GIB),
     MILLRACE_OPTION_CHOICE(struct pipeline_config, delivery, .choices = deliveries),
     MILLRACE_OPTION_CHOICE(struct pipeline_config, ledger, .choices = ledgers),
+    MILLRACE_OPTION_CHOICE(struct pipeline_config, state_mismatch, .choices = state_mismatches),
     MILLRACE_OPTION_CHOICE(struct pipeline_config, expired_window, .choices = expired_windows),
     MILLRACE_OPTION_END,
 };

@@ -114,6 +114,12 @@ const struct millrace_option options_table[] = {
     MILLRACE_OPTION_BOOL(struct options, debezium_decimal_strings, .fallback = "false",
                          .help = "Whether Debezium has decimal.handling.mode=string, so that "
                                  "numeric text without a schema is never base64."),
+    MILLRACE_OPTION_STRING(struct options, state_table, .fallback = "connect_state",
+                           .help = "Table, in database, that holds the keepermap ledger."),
+    MILLRACE_OPTION_STRING(struct options, state_path, .fallback = "/kafka-connect",
+                           .help = "Path in Keeper for state_table, if it has to be created."),
+    MILLRACE_OPTION_STRING(struct options, state_cluster,
+                           .help = "Cluster on which state_table is created."),
     MILLRACE_OPTION_CHOICE(struct options, compression, .choices = compression_choices,
                            .fallback = "lz4",
                            .help = "How inserts are compressed. zstd sends less, for more CPU."),
@@ -194,6 +200,16 @@ check_names(const struct options *options, struct millrace_error *error)
     if (options->evolve_cluster != NULL && options->evolve_cluster[0] == '\0')
         return millrace_fail_option(error, "evolve_cluster",
                                     "evolve_cluster is empty; name one, or remove it");
+    if (options->state_table[0] == '\0')
+        return millrace_fail_option(error, "state_table",
+                                    "state_table is empty; name one, or remove it");
+    if (options->state_path[0] != '/')
+        return millrace_fail_option(error, "state_path",
+                                    "state_path does not begin with a slash; write \"/%s\"",
+                                    options->state_path);
+    if (options->state_cluster != NULL && options->state_cluster[0] == '\0')
+        return millrace_fail_option(error, "state_cluster",
+                                    "state_cluster is empty; name one, or remove it");
     for (size_t i = 0; i < options->tables.count; i++) {
         if (options->tables.items[i].value[0] == '\0')
             return millrace_fail_option(error, "tables",

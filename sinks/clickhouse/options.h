@@ -70,6 +70,9 @@ struct options {
     const char *debezium_deleted_column;
     const char *debezium_placeholder;
     bool debezium_decimal_strings;
+    const char *state_table;
+    const char *state_path;
+    const char *state_cluster;
     int compression; /* enum compression */
     int64_t parallel_inserts;
     int64_t connect_timeout;
