@@ -3,6 +3,9 @@
 EXTRA_PROGRAMS = tests/bench/produce tests/bench/floor
 CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += tests/bench/event.avsc tests/bench/event.proto
+bench_scripts = \
+	tests/bench/__init__.py tests/bench/__main__.py tests/bench/demo.py tests/bench/dump.py \
+	tests/bench/measure.py tests/bench/shapes.py tests/bench/workload.py
 
 .PHONY: bench-programs
 bench-programs: $(EXTRA_PROGRAMS)
@@ -11,8 +14,11 @@ tests_bench_produce_SOURCES = \
 	tests/bench/avro.c \
 	tests/bench/client.c tests/bench/client.h \
 	tests/bench/event.c tests/bench/event.h \
+	tests/bench/message.c tests/bench/message.h \
 	tests/bench/produce.c \
-	tests/bench/protobuf.c
+	tests/bench/protobuf.c \
+	tests/bench/random.h \
+	tests/bench/shapes.c
 tests_bench_produce_CPPFLAGS = $(AM_CPPFLAGS) $(RDKAFKA_CFLAGS) $(XXHASH_CFLAGS)
 tests_bench_produce_LDADD = $(RDKAFKA_LIBS) $(XXHASH_LIBS)
 

@@ -2,14 +2,14 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "event.h"
 
+#include "random.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <xxhash.h>
-
-#define PICK(random, choices) (choices)[below(random, sizeof(choices) / sizeof *(choices))]
 
 static const uint64_t first_time_ms = 1741910400000; /* 2025-03-14 */
 
@@ -27,23 +27,6 @@ static const char *const user_agents[] = {
     "Mozilla/5.0 (iPhone; iOS 18_3) Mobile/15E148",
     "Mozilla/5.0 (Android 15) Mobile Chrome/133.0",
 };
-
-/* SplitMix64. */
-static uint64_t
-next(uint64_t *random)
-{
-    uint64_t bits = *random += 0x9e3779b97f4a7c15;
-
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
-}
-
-static uint32_t
-below(uint64_t *random, uint32_t limit)
-{
-    return (uint32_t)(next(random) % limit);
-}
 
 static void
 generate_uuid(uint64_t *random, char out[37])

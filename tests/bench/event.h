@@ -1,4 +1,4 @@
-/* A web shop's click event: 13 fields, about 360 bytes as JSON. workload.py has its table.
+/* A web shop's click event: 13 fields, about 360 bytes as JSON. shapes.py has its table.
  * SPDX-License-Identifier: Apache-2.0 */
 #ifndef BENCH_EVENT_H
 #define BENCH_EVENT_H
@@ -34,7 +34,7 @@ struct event {
 /* The same seed and id always give the same event. */
 void event_generate(struct event *event, uint64_t seed, uint64_t id);
 
-/* Adds the event to each field's checksum, as workload.py has ClickHouse do for each column. */
+/* Adds the event to each field's checksum, as shapes.py has ClickHouse do for each column. */
 void event_add_to_checksums(const struct event *event, uint64_t checksums[EVENT_FIELDS]);
 
 /* Each returns the length. A registry's prefix is for the caller to add. */

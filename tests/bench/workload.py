@@ -130,10 +130,10 @@ def produce(
     if format in SCHEMAS:
         text = Path(__file__).with_name(SCHEMAS[format]).read_text()
         schema_id = rig.registry.register(f"{rig.topic}-value", text, format.upper()).id
-    numbers = map(str, (schema_id, records, seed))
+    numbers = map(str, (schema_id, records, seed, 0))
     argv = [program("produce"), rig.topic, format, *numbers, *properties]
     done = subprocess.run(argv, capture_output=True, text=True, check=False)
     if done.returncode:
         raise LabError(done.stderr)
-    size, *checksums = map(int, done.stdout.split())
+    _, size, *checksums = map(int, done.stderr.splitlines()[-1].split())
     return Workload(rig.topic, records, format, size, checksums)

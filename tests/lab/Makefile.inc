@@ -2,8 +2,7 @@
 
 EXTRA_DIST += \
 	.clang-format .clang-tidy pyproject.toml scripts \
-	tests/bench/__init__.py tests/bench/__main__.py tests/bench/demo.py tests/bench/measure.py \
-	tests/bench/workload.py tests/chaos tests/integration tests/lab tests/sanitizers
+	$(bench_scripts) tests/chaos tests/integration tests/lab tests/sanitizers
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
