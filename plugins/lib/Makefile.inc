@@ -40,7 +40,10 @@ plugins_lib_libmillrace_la_SOURCES = \
 	plugins/lib/json/tighten.c \
 	plugins/lib/json/write.c \
 	plugins/lib/memory.c \
-	plugins/lib/metric.c \
+	plugins/lib/metric/exposition.c \
+	plugins/lib/metric/registry.c \
+	plugins/lib/metric/series.c \
+	plugins/lib/metric/series.h \
 	plugins/lib/number/decimal.c \
 	plugins/lib/number/float.c \
 	plugins/lib/number/numeral.h \

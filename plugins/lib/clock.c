@@ -5,22 +5,28 @@
 #include <time.h>
 
 static int64_t
-read_ms(clockid_t clock)
+read_us(clockid_t clock)
 {
     struct timespec now = {0};
 
     (void)clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
 int64_t
 millrace_steady_ms(void)
 {
-    return read_ms(CLOCK_BOOTTIME);
+    return read_us(CLOCK_BOOTTIME) / 1000;
+}
+
+int64_t
+millrace_steady_us(void)
+{
+    return read_us(CLOCK_BOOTTIME);
 }
 
 int64_t
 millrace_wall_ms(void)
 {
-    return read_ms(CLOCK_REALTIME);
+    return read_us(CLOCK_REALTIME) / 1000;
 }
