@@ -55,8 +55,6 @@ core_libcommands_la_SOURCES = \
 	core/commands/command.h \
 	core/commands/flags.c \
 	core/commands/flags.h \
-	core/commands/fleet.c \
-	core/commands/fleet.h \
 	core/commands/offsets.c \
 	core/commands/partitions.c \
 	core/commands/partitions.h \
@@ -73,5 +71,6 @@ core_libcommands_la_SOURCES = \
 core_libcommands_la_CPPFLAGS = $(CORE_CPPFLAGS) $(JANSSON_CFLAGS) $(MICROHTTPD_CFLAGS)
 core_libcommands_la_LIBADD = $(JANSSON_LIBS) $(MICROHTTPD_LIBS)
 
+include core/fleet/Makefile.inc
 include core/pipeline/Makefile.inc
 include core/commands/Makefile.inc

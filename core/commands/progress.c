@@ -52,14 +52,13 @@ terminal_width(void)
 
 /* The counts added up, and the state that most needs attention. */
 static struct pipeline_status
-total_of(const struct fleet *fleet)
+total_of(const struct census *census)
 {
     struct pipeline_status total = {.state = PIPELINE_RUNNING};
 
-    for (size_t i = 0; i < fleet->count; i++) {
-        struct pipeline_status status;
+    for (size_t i = 0; i < census->count; i++) {
+        const struct pipeline_status status = census->entries[i].status;
 
-        fleet_status(fleet, i, &status);
         total.messages_read += status.messages_read;
         total.goal_done += status.goal_done;
         total.goal_total += status.goal_total;
@@ -71,9 +70,9 @@ total_of(const struct fleet *fleet)
 }
 
 void
-progress_draw(const struct fleet *fleet, int64_t elapsed_ms)
+progress_draw(const struct census *census, int64_t elapsed_ms)
 {
-    const struct pipeline_status total = total_of(fleet);
+    const struct pipeline_status total = total_of(census);
     char bar[BAR_CELLS + sizeof "[] 100%  "] = "";
     char note[32] = "";
     char line[160];
@@ -102,15 +101,14 @@ progress_draw(const struct fleet *fleet, int64_t elapsed_ms)
 }
 
 static json_t *
-describe(const struct fleet *fleet, size_t index, struct run_outcome outcome)
+describe(const struct entry *entry, struct run_outcome outcome)
 {
-    struct pipeline_status status;
-
-    fleet_status(fleet, index, &status);
+    const struct pipeline_status status = entry->status;
     const bool failed = status.state == PIPELINE_FAILED;
+
     return json_pack(
         "{so ss so ss sf sI sI sI sI sI sI sI sI}", "pipeline",
-        report_text(fleet->members[index].config->name), "state",
+        report_text(entry->definition->name), "state",
         outcome.interrupted && !failed ? "interrupted" : pipeline_state_name(status.state),
         "reason", report_text(failed ? status.reason : NULL), "delivery",
         status.exactly_once ? "exactly-once" : "at-least-once", "seconds",
@@ -160,17 +158,17 @@ print_row(FILE *stream, const json_t *row)
 }
 
 bool
-progress_summarise(const struct fleet *fleet, struct run_outcome outcome, bool as_json)
+progress_summarise(const struct census *census, struct run_outcome outcome, bool as_json)
 {
     json_t *const rows = json_array();
     FILE *stream = stdout;
 
-    for (size_t i = 0; i < fleet->count; i++) {
-        if (json_array_append_new(rows, describe(fleet, i, outcome)) != 0) {
+    for (size_t i = 0; i < census->count; i++) {
+        if (json_array_append_new(rows, describe(&census->entries[i], outcome)) != 0) {
             json_decref(rows);
             return false;
         }
-        if (plugin_config_extension(&fleet->members[i].config->sink,
+        if (plugin_config_extension(&census->entries[i].definition->pipeline->sink,
                                     MILLRACE_EXTENSION_STANDARD_OUTPUT) != NULL)
             stream = stderr;
     }

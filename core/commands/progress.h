@@ -3,10 +3,10 @@
 #ifndef CORE_COMMANDS_PROGRESS_H
 #define CORE_COMMANDS_PROGRESS_H
 
-#include "commands/fleet.h"
+#include "fleet/census.h"
 
 /* Redraws the bar below the log. */
-void progress_draw(const struct fleet *fleet, int64_t elapsed_ms);
+void progress_draw(const struct census *census, int64_t elapsed_ms);
 
 struct run_outcome {
     int64_t elapsed_ms;
@@ -14,6 +14,6 @@ struct run_outcome {
 };
 
 /* False if memory has run out. */
-bool progress_summarise(const struct fleet *fleet, struct run_outcome outcome, bool as_json);
+bool progress_summarise(const struct census *census, struct run_outcome outcome, bool as_json);
 
 #endif

@@ -1,9 +1,10 @@
 /* millrace run: starting the pipelines, and watching over them until it is time to exit.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
-#include "commands/fleet.h"
 #include "commands/progress.h"
 #include "commands/signals.h"
+#include "fleet/gauges.h"
+#include "listener/listener.h"
 #include "log/log.h"
 
 #include <millrace/clock.h>
@@ -52,90 +53,123 @@ read_options(const struct arguments *arguments, struct millrace_arena *arena,
     return status;
 }
 
-/* With a listener, a failure keeps the process up, so that /readyz can tell of it. */
 static bool
-is_over(const struct fleet *fleet, bool stays_after_failure)
+list_obstacles(void *context, struct millrace_buffer *text)
 {
-    const size_t failed = fleet_count(fleet, PIPELINE_FAILED);
+    struct census census;
+    bool listed = census_take(context, NULL, &census);
 
-    return failed + fleet_count(fleet, PIPELINE_FINISHED) == fleet->count &&
-           (failed == 0 || !stays_after_failure);
+    for (size_t i = 0; listed && i < census.count; i++) {
+        const struct pipeline_status *const status = &census.entries[i].status;
+
+        if (status->state == PIPELINE_STARTING || status->state == PIPELINE_BLOCKED ||
+            status->state == PIPELINE_FAILED)
+            listed = millrace_buffer_printf(
+                text, "%s: %s: %s\n", census.entries[i].definition->name,
+                pipeline_state_name(status->state),
+                status->reason[0] != '\0' ? status->reason : "waiting for its partitions");
+    }
+    census_release(&census);
+    return listed;
 }
 
-static struct run_outcome
-supervise(struct fleet *fleet, bool until_end, bool listening, int64_t started_ms)
+static bool
+render_metrics(void *context, struct millrace_buffer *text)
+{
+    return gauges_render(context, text);
+}
+
+static enum exit_status
+supervise(struct fleet *fleet, bool until_end, bool listening, bool as_json)
 {
     const bool draws = until_end && log_is_interactive();
+    const int64_t started_ms = millrace_steady_ms();
     int64_t drawn_ms = started_ms;
     bool stopping = false;
+    bool failed = false;
+    struct census census;
 
-    while (!is_over(fleet, listening && !until_end && !stopping)) {
+    for (;;) {
         const int64_t now_ms = millrace_steady_ms();
 
+        signals_hold();
+        const struct fleet_summary summary = fleet_tend(fleet);
+        signals_accept();
+        failed = summary.states[PIPELINE_FAILED] > 0;
+        /* With a listener, a failure keeps the process up, so that /readyz can tell of it. */
+        if (summary.active == 0 && (!failed || !listening || until_end || stopping))
+            break;
         if (!stopping && signals_ask_to_stop()) {
             stopping = true;
             log_write(MILLRACE_INFO, NULL,
                       "stopping once what is held is stored; a second signal exits at once");
-            fleet_stop(fleet);
+            fleet_close(fleet);
         }
         if (signals_take_hangup())
             log_write(MILLRACE_WARNING, NULL,
                       "SIGHUP is ignored; restart millrace to change its configuration");
         if (draws && now_ms - drawn_ms >= REDRAW_MS) {
             drawn_ms = now_ms;
-            progress_draw(fleet, now_ms - started_ms);
+            if (census_take(fleet, NULL, &census))
+                progress_draw(&census, now_ms - started_ms);
+            census_release(&census);
         }
-        signals_wait(until_end || stopping ? EAGER_TICK_MS : IDLE_TICK_MS);
+        signals_wait(fleet_bell(fleet), until_end || stopping ? EAGER_TICK_MS : IDLE_TICK_MS);
     }
     log_show_progress("");
-    return (struct run_outcome){millrace_steady_ms() - started_ms, stopping};
+
+    const struct run_outcome outcome = {millrace_steady_ms() - started_ms, stopping};
+    const bool summed = census_take(fleet, NULL, &census) &&
+                        (!until_end || progress_summarise(&census, outcome, as_json));
+    census_release(&census);
+    if (!summed)
+        return refuse_for_memory();
+    return failed ? EXIT_FAULT : EXIT_OK;
 }
 
-static enum exit_status
-run_fleet(const struct config *config, struct run_options options, struct listener *listener,
-          bool as_json, struct fleet *fleet)
+static bool
+enlist(struct fleet *fleet, struct edition *edition)
 {
-    const int64_t started_ms = millrace_steady_ms();
-    struct millrace_error error;
+    bool put = true;
 
-    signals_hold();
-    const bool started = fleet_start(fleet, config, options);
-    const bool serving = !started || listener == NULL ||
-                         listener_serve(listener, fleet_pages(fleet), &error) == MILLRACE_OK;
-    signals_accept();
-    if (!started)
-        return refuse_for_memory();
-    if (!serving) {
-        log_complain("millrace: %s", error.message);
-        return EXIT_FAULT;
+    fleet_set_memory(fleet, edition->config.memory);
+    for (size_t i = 0; put && i < edition->config.pipeline_count; i++) {
+        struct definition *const definition = definition_new(edition, i, NULL);
+
+        put = definition != NULL && fleet_put(fleet, definition, TARGET_RUNNING);
+        definition_release(definition);
     }
-
-    const struct run_outcome outcome =
-        supervise(fleet, options.until_end, listener != NULL, started_ms);
-    if (options.until_end && !progress_summarise(fleet, outcome, as_json))
-        return refuse_for_memory();
-    return fleet_count(fleet, PIPELINE_FAILED) > 0 ? EXIT_FAULT : EXIT_OK;
+    return put;
 }
 
 /* The port is taken first, so that a second copy of a process exits before it joins any group. */
 static enum exit_status
-run_config(const struct config *config, struct run_options options, bool as_json)
+run_config(struct config *config, struct run_options options, bool as_json)
 {
+    const struct listen_address address = config->listen;
+    struct edition *const edition = edition_new(config);
+    struct fleet *const fleet = fleet_new(options);
     struct listener *listener = NULL;
     struct millrace_error error;
-    struct fleet fleet;
+    enum exit_status status = EXIT_OK;
 
-    if (config->listen.host != NULL) {
-        listener = listener_open(config->listen, &error);
-        if (listener == NULL) {
+    signals_hold();
+    if (edition == NULL || fleet == NULL || !enlist(fleet, edition))
+        status = refuse_for_memory();
+    if (status == EXIT_OK && address.host != NULL) {
+        const struct listener_pages pages = {list_obstacles, render_metrics, fleet};
+
+        listener = listener_open(address, &error);
+        if (listener == NULL || listener_serve(listener, pages, &error) != MILLRACE_OK) {
             log_complain("millrace: %s", error.message);
-            return EXIT_FAULT;
+            status = EXIT_FAULT;
         }
     }
-
-    const enum exit_status status = run_fleet(config, options, listener, as_json, &fleet);
+    if (status == EXIT_OK)
+        status = supervise(fleet, options.until_end, listener != NULL, as_json);
     listener_free(listener);
-    fleet_free(&fleet);
+    fleet_free(fleet);
+    edition_release(edition);
     return status;
 }
 

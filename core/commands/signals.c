@@ -75,7 +75,7 @@ signals_take_hangup(void)
 }
 
 void
-signals_wait(int milliseconds)
+signals_wait(int descriptor, int milliseconds)
 {
-    (void)poll(NULL, 0, milliseconds);
+    (void)poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, milliseconds);
 }

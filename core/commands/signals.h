@@ -17,7 +17,7 @@ bool signals_ask_to_stop(void);
 /* Whether there has been a SIGHUP since the last call. */
 bool signals_take_hangup(void);
 
-/* Sleeps that long, or until a signal comes. */
-void signals_wait(int milliseconds);
+/* Sleeps that long, or until a signal comes or the descriptor is readable. */
+void signals_wait(int descriptor, int milliseconds);
 
 #endif

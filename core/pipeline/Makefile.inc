@@ -21,6 +21,8 @@ noinst_LTLIBRARIES += core/libpipeline.la
 core_libpipeline_la_SOURCES = \
 	core/pipeline/bisect.c \
 	core/pipeline/bisect.h \
+	core/pipeline/budget.c \
+	core/pipeline/budget.h \
 	core/pipeline/chain.c \
 	core/pipeline/chain.h \
 	core/pipeline/checksum.h \
@@ -44,6 +46,8 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/instance.h \
 	core/pipeline/intake.c \
 	core/pipeline/intake.h \
+	core/pipeline/lag.c \
+	core/pipeline/lag.h \
 	core/pipeline/load.c \
 	core/pipeline/load.h \
 	core/pipeline/names.c \

@@ -17,6 +17,8 @@ health_init(struct health *health, struct tally *tally)
         .tally = tally,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .course = PIPELINE_STARTING,
+        .bearings.lag = LAG_UNKNOWN,
+        .pulse_ms = millrace_steady_ms(),
     };
 }
 
@@ -124,35 +126,103 @@ health_set_course(struct health *health, enum pipeline_state course)
     (void)pthread_mutex_unlock(&health->lock);
 }
 
-static void
-worsen(struct pipeline_status *status, enum pipeline_state state, const char *reason)
+void
+health_set_bearings(struct health *health, const struct bearings *bearings)
 {
-    static const int severity[] = {
-        [PIPELINE_FINISHED] = 0, [PIPELINE_RUNNING] = 1, [PIPELINE_RETRYING] = 2,
-        [PIPELINE_STARTING] = 3, [PIPELINE_BLOCKED] = 4, [PIPELINE_FAILED] = 5,
+    (void)pthread_mutex_lock(&health->lock);
+    health->bearings = *bearings;
+    (void)pthread_mutex_unlock(&health->lock);
+}
+
+/* `trouble` is NULL for a state that needs no reason. */
+static void
+worsen(struct pipeline_status *status, enum pipeline_state state, const struct trouble *trouble)
+{
+    static const int severity[PIPELINE_STATES] = {
+        [PIPELINE_FINISHED] = 0, [PIPELINE_PAUSED] = 1,   [PIPELINE_RUNNING] = 2,
+        [PIPELINE_RETRYING] = 3, [PIPELINE_STARTING] = 4, [PIPELINE_BLOCKED] = 5,
+        [PIPELINE_FAILED] = 6,
     };
 
-    if (severity[state] > severity[status->state]) {
-        status->state = state;
-        (void)snprintf(status->reason, sizeof status->reason, "%s", reason);
+    if (severity[state] <= severity[status->state])
+        return;
+    status->state = state;
+    /* What a starting worker retries is why it has not started. */
+    if (trouble == NULL)
+        return;
+    status->since_ms = trouble->since_ms;
+    (void)snprintf(status->reason, sizeof status->reason, "%s", trouble->reason);
+}
+
+/* A paused worker no longer tries the message that held it up. */
+static bool
+still_matters(const struct health *health, enum concern concern)
+{
+    const enum millrace_status status = health->troubles[concern].status;
+
+    if (status == MILLRACE_OK)
+        return false;
+    if (state_for(status) == PIPELINE_FAILED)
+        return true;
+    return health->course != PIPELINE_FINISHED &&
+           !(health->bearings.paused && concern == CONCERN_INTAKE);
+}
+
+static enum worker_state
+merge_troubles(const struct health *health, struct pipeline_status *status)
+{
+    enum worker_state state = health->bearings.partitions > 0 ? WORKER_RUNNING : WORKER_UNASSIGNED;
+
+    if (health->course == PIPELINE_FINISHED)
+        state = WORKER_DESTROYED;
+    else if (health->bearings.paused)
+        state = WORKER_PAUSED;
+    for (enum concern concern = 0; concern < CONCERN_KINDS; concern++) {
+        const struct trouble *const trouble = &health->troubles[concern];
+
+        if (!still_matters(health, concern))
+            continue;
+        worsen(status, state_for(trouble->status), trouble);
+        if (state_for(trouble->status) == PIPELINE_FAILED)
+            state = WORKER_FAILED;
+        else if (trouble->status == MILLRACE_BLOCKED && state != WORKER_FAILED)
+            state = WORKER_BLOCKED;
     }
+    return state;
+}
+
+static void
+merge_bearings(struct health *health, struct pipeline_status *status)
+{
+    const struct bearings *const bearings = &health->bearings;
+    const int64_t silent_ms = millrace_steady_ms() - atomic_load(&health->pulse_ms);
+
+    worsen(status, bearings->paused ? PIPELINE_PAUSED : health->course, NULL);
+    status->at_rest = status->at_rest && bearings->paused;
+    status->partitions += bearings->partitions;
+    status->lag = lag_sum(status->lag, bearings->lag);
+    if (silent_ms > status->silent_ms)
+        status->silent_ms = silent_ms;
+    if (bearings->cluster[0] != '\0')
+        memcpy(status->cluster, bearings->cluster, sizeof status->cluster);
+}
+
+void
+health_begin_merging(struct pipeline_status *status)
+{
+    *status =
+        (struct pipeline_status){.state = PIPELINE_FINISHED, .at_rest = true, .lag = LAG_UNKNOWN};
 }
 
 bool
 health_merge_into(struct health *health, struct pipeline_status *status)
 {
     (void)pthread_mutex_lock(&health->lock);
-    for (size_t i = 0; i < CONCERN_KINDS; i++) {
-        const struct trouble *const trouble = &health->troubles[i];
-
-        if (trouble->status == MILLRACE_OK)
-            continue;
-        if (health->course != PIPELINE_FINISHED || state_for(trouble->status) == PIPELINE_FAILED)
-            worsen(status, state_for(trouble->status), trouble->reason);
-    }
-    worsen(status, health->course, "");
-
     const bool ended = health->course == PIPELINE_FINISHED;
+
+    status->workers[merge_troubles(health, status)]++;
+    if (!ended)
+        merge_bearings(health, status);
     (void)pthread_mutex_unlock(&health->lock);
     return ended;
 }

@@ -6,6 +6,8 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/tally.h"
 
+#include <stdatomic.h>
+
 enum concern {
     CONCERN_SOURCE,
     CONCERN_LEDGER,
@@ -22,12 +24,22 @@ struct trouble {
     int64_t logged_ms;
 };
 
+/* Where a worker stands, as it last looked. */
+struct bearings {
+    bool paused; /* it takes nothing, and has stored all that it can */
+    int64_t partitions;
+    int64_t lag;
+    char cluster[CLUSTER_ID_SIZE];
+};
+
 /* Changed by the worker's thread alone, which may also read it without the lock. */
 struct health {
     struct tally *tally;
     pthread_mutex_t lock;
     struct trouble troubles[CONCERN_KINDS];
     enum pipeline_state course; /* the state, were there no trouble */
+    struct bearings bearings;
+    atomic_int_least64_t pulse_ms; /* when its loop last came round */
     bool failed;
 };
 
@@ -44,8 +56,11 @@ void health_dismiss(struct health *health, enum concern concern);
 
 void health_set_course(struct health *health, enum pipeline_state course);
 
-/* [any thread] Makes `status` the worse of itself and this worker's. Begin with FINISHED.
- * Returns whether the worker has ended. */
+void health_set_bearings(struct health *health, const struct bearings *bearings);
+
+/* [any thread] From the status of no worker at all, each merge makes `status` the worse of itself
+ * and this worker's, and adds up the rest. It returns whether the worker has ended. */
+void health_begin_merging(struct pipeline_status *status);
 bool health_merge_into(struct health *health, struct pipeline_status *status);
 
 #endif

@@ -3,11 +3,11 @@
 #include "pipeline/pipeline.h"
 
 #include "log/log.h"
+#include "pipeline/budget.h"
 #include "pipeline/worker.h"
 
 #include <millrace/extension/embedded-schemas.h>
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 struct pipeline {
@@ -16,23 +16,29 @@ struct pipeline {
     struct worker workers[];
 };
 
-/* Of a worker's share of memory, two batches take up to three quarters, as their buffers grow by
- * halves. The rest is for prefetch, shapes and compression. */
-static void
-divide_memory(struct shared *shared)
+const char *
+pipeline_state_name(enum pipeline_state state)
 {
-    const size_t share = shared->options->memory / (size_t)shared->config->workers;
-    const size_t largest_workspace = (size_t)16 << 20;
+    static const char *const names[PIPELINE_STATES] = {
+        [PIPELINE_STARTING] = "starting", [PIPELINE_RUNNING] = "running",
+        [PIPELINE_RETRYING] = "retrying", [PIPELINE_BLOCKED] = "blocked",
+        [PIPELINE_PAUSED] = "paused",     [PIPELINE_STOPPED] = "stopped",
+        [PIPELINE_FINISHED] = "finished", [PIPELINE_FAILED] = "failed",
+    };
 
-    shared->limits = shared->config->buffer;
-    if ((size_t)shared->limits.size > share / 4) {
-        shared->limits.size = (int64_t)(share / 4) + 1;
-        log_write(MILLRACE_INFO, shared->config->name,
-                  "batches are sealed at %" PRId64 " bytes, below buffer.size, to fit in `memory`",
-                  shared->limits.size);
-    }
-    shared->host.prefetch_limit = share / 8;
-    shared->workspace_limit = share / 32 < largest_workspace ? share / 32 : largest_workspace;
+    return names[state];
+}
+
+const char *
+worker_state_name(enum worker_state state)
+{
+    static const char *const names[WORKER_STATES] = {
+        [WORKER_RUNNING] = "running",       [WORKER_PAUSED] = "paused",
+        [WORKER_BLOCKED] = "blocked",       [WORKER_FAILED] = "failed",
+        [WORKER_UNASSIGNED] = "unassigned", [WORKER_DESTROYED] = "destroyed",
+    };
+
+    return names[state];
 }
 
 static void
@@ -54,7 +60,8 @@ init_shared(struct shared *shared, const struct pipeline_config *config,
         .log = log_for_host,
         .cancelled = courier_cancelled,
     };
-    divide_memory(shared);
+    atomic_store(&shared->paused, options->paused);
+    budget_divide(shared);
     tally_init(&shared->tally, &shared->host);
     guarantee_init(&shared->guarantee, config, &shared->tally);
     goal_init(&shared->goal);
@@ -93,7 +100,7 @@ pipeline_status(struct pipeline *pipeline, struct pipeline_status *status)
     bool ended = true;
 
     /* The state comes first, so that the counts of a pipeline that has ended are final. */
-    *status = (struct pipeline_status){.state = PIPELINE_FINISHED};
+    health_begin_merging(status);
     for (size_t i = 0; i < pipeline->worker_count; i++)
         ended = health_merge_into(&pipeline->workers[i].health, status) && ended;
     if (status->state == PIPELINE_FAILED && !ended)
@@ -108,6 +115,25 @@ pipeline_status(struct pipeline *pipeline, struct pipeline_status *status)
     status->messages_skipped = tally_value(tally, COUNT_SKIPPED);
     status->messages_dead_lettered = tally_value(tally, COUNT_DEAD_LETTERS);
     goal_progress(&pipeline->shared.goal, &status->goal_done, &status->goal_total);
+}
+
+void
+pipeline_worker_status(struct pipeline *pipeline, size_t index, struct pipeline_status *status)
+{
+    health_begin_merging(status);
+    (void)health_merge_into(&pipeline->workers[index].health, status);
+}
+
+void
+pipeline_pause(struct pipeline *pipeline, bool paused)
+{
+    atomic_store(&pipeline->shared.paused, paused);
+}
+
+bool
+pipeline_resize(struct pipeline *pipeline, size_t memory)
+{
+    return budget_resize(&pipeline->shared, memory);
 }
 
 void

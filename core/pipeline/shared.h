@@ -20,6 +20,8 @@ struct shared {
     struct tally tally;
     struct guarantee guarantee;
     struct goal goal;
+    atomic_int_least64_t batch_size; /* limits.size, as the share of memory now allows */
+    atomic_bool paused;
     atomic_bool stopping;
 };
 

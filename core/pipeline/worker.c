@@ -24,6 +24,7 @@
 /* One topic or partition may be blocked while the others give messages. The source then goes on
  * saying so, more often than this. */
 #define SOURCE_BLOCK_LASTS_MS 3000
+#define LOOK_EVERY_MS 1000
 
 static struct moment
 read_clocks(void)
@@ -62,6 +63,7 @@ on_assigned(struct worker *worker, const struct millrace_event *event)
 
     if (!protocol_assigned(protocol, event->partitions, event->partition_count) ||
         !intake_assigned(&worker->intake, protocol->topics.count) ||
+        !lag_assigned(&worker->lag, protocol) ||
         !finish_line_assigned(&worker->finish_line, protocol)) {
         health_report(&worker->health, CONCERN_SOURCE, millrace_fail_memory(&error), &error);
         return;
@@ -139,7 +141,7 @@ static bool
 accepting(const struct worker *worker)
 {
     return protocol_accepting(&worker->protocol) && worker->intake.hold == HOLD_NONE &&
-           !worker->exhausted && worker->stop_by_ms == 0;
+           !worker->exhausted && !worker->paused && worker->stop_by_ms == 0;
 }
 
 static void
@@ -193,6 +195,16 @@ poll_source(struct worker *worker, int wait_ms)
 }
 
 static void
+announce_topics(const struct worker *worker)
+{
+    const struct run_options *const options = worker->shared->options;
+    const struct convoy convoy = worker->protocol.convoy;
+
+    for (size_t i = 0; options->on_stored != NULL && i < convoy.count; i++)
+        options->on_stored(options->context, convoy.batches[i].ranges[0].topic);
+}
+
+static void
 collect(struct worker *worker, struct moment now)
 {
     const struct millrace_error *const error = &worker->courier.error;
@@ -208,7 +220,9 @@ collect(struct worker *worker, struct moment now)
     health_report(&worker->health, CONCERN_DELIVERY, status, error);
     if (worker->errand != ERRAND_DELIVER)
         return;
-    if (status != MILLRACE_OK)
+    if (status == MILLRACE_OK)
+        announce_topics(worker);
+    else
         tally_add(&worker->shared->tally, COUNT_RETRIES, 1);
     protocol_attempted(&worker->protocol, now, status == MILLRACE_OK);
 }
@@ -247,6 +261,52 @@ wait_until(const struct worker *worker, int64_t due_ms, struct moment now)
     return (int)(due_ms - now.steady_ms < longest_ms ? due_ms - now.steady_ms : longest_ms);
 }
 
+static void
+heed_orders(struct worker *worker, struct moment now)
+{
+    struct shared *const shared = worker->shared;
+
+    atomic_store_explicit(&worker->health.pulse_ms, now.steady_ms, memory_order_relaxed);
+    if (worker->stop_by_ms == 0 && atomic_load(&shared->stopping))
+        worker->stop_by_ms = now.steady_ms + STOP_WITHIN_MS;
+    worker->paused = atomic_load(&shared->paused);
+    worker->protocol.setup.limits.size = atomic_load(&shared->batch_size);
+}
+
+static bool
+troubled(const struct worker *worker, enum concern concern)
+{
+    return worker->health.troubles[concern].status != MILLRACE_OK;
+}
+
+static void
+take_bearings(struct worker *worker, struct moment now)
+{
+    struct lag *const lag = &worker->lag;
+    const bool paused =
+        worker->paused && (protocol_settled(&worker->protocol) ||
+                           troubled(worker, CONCERN_DELIVERY) || troubled(worker, CONCERN_LEDGER));
+
+    if (accepting(worker))
+        lag->heard_ms = now.steady_ms;
+    if (now.steady_ms < worker->look_at_ms && paused == worker->health.bearings.paused &&
+        worker->partitions_held == worker->health.bearings.partitions)
+        return;
+    worker->look_at_ms = now.steady_ms + LOOK_EVERY_MS;
+
+    /* Servers that are in trouble would only keep the question waiting. */
+    if (worker->stop_by_ms == 0 && !troubled(worker, CONCERN_SOURCE) &&
+        !troubled(worker, CONCERN_LEDGER))
+        lag_refresh(lag, &worker->protocol, now.steady_ms);
+
+    struct bearings bearings = {.paused = paused,
+                                .partitions = worker->partitions_held,
+                                .lag = lag_measure(lag, &worker->protocol)};
+    if (lag->survey != NULL)
+        (void)lag->survey->cluster(worker->source.self, bearings.cluster, sizeof bearings.cluster);
+    health_set_bearings(&worker->health, &bearings);
+}
+
 /* Returns whether there is to be another. */
 static bool
 take_turn(struct worker *worker)
@@ -255,16 +315,16 @@ take_turn(struct worker *worker)
     struct protocol *const protocol = &worker->protocol;
     struct intake *const intake = &worker->intake;
 
-    if (worker->stop_by_ms == 0 && atomic_load(&worker->shared->stopping))
-        worker->stop_by_ms = now.steady_ms + STOP_WITHIN_MS;
+    heed_orders(worker, now);
     const bool stopping = worker->stop_by_ms != 0;
+    const bool resting = stopping || worker->paused;
 
     collect(worker, now);
     if (worker->health.failed)
         return false;
 
     const bool crossed = finish_line_crossed(&worker->finish_line, protocol);
-    const bool hurry = stopping || crossed || worker->exhausted || intake->hold == HOLD_DRAINING;
+    const bool hurry = resting || crossed || worker->exhausted || intake->hold == HOLD_DRAINING;
     const int64_t due_ms = protocol_advance(protocol, now, hurry);
     if (worker->health.failed || (stopping && time_to_stop(worker, now)))
         return false;
@@ -272,7 +332,8 @@ take_turn(struct worker *worker)
         (worker->exhausted || (crossed && finish_line_met(&worker->finish_line, now.steady_ms))))
         return false;
 
-    if (!stopping && !worker->courier.busy && intake_wants_resolving(intake, now.steady_ms)) {
+    take_bearings(worker, now);
+    if (!resting && !worker->courier.busy && intake_wants_resolving(intake, now.steady_ms)) {
         worker->errand = ERRAND_RESOLVE;
         courier_submit(&worker->courier, (struct job){intake_resolve, intake});
     }
@@ -290,6 +351,7 @@ close_plugins(struct worker *worker)
     courier_stop(&worker->courier);
     intake_end(&worker->intake);
     finish_line_end(&worker->finish_line);
+    lag_end(&worker->lag);
     instance_close(&worker->source);
     tally_add(&worker->shared->tally, COUNT_PARTITIONS, -worker->partitions_held);
 }
@@ -323,6 +385,9 @@ connect_parts(struct worker *worker, struct shared *shared)
     worker->dispatch.shared = shared;
     worker->dispatch.source = &worker->source;
     worker->dispatch.host = &worker->host;
+    worker->lag.source = &worker->source;
+    worker->lag.survey = plugin_config_extension(source, MILLRACE_EXTENSION_SURVEY);
+    worker->lag.marks = worker->offsets.marks;
     worker->finish_line.source = &worker->offsets;
     worker->finish_line.health = &worker->health;
     if (shared->options->until_end && worker->offsets.marks != NULL)

@@ -6,6 +6,7 @@
 #include "pipeline/dispatch.h"
 #include "pipeline/finish_line.h"
 #include "pipeline/intake.h"
+#include "pipeline/lag.h"
 
 enum errand {
     ERRAND_ASSESS,
@@ -24,6 +25,7 @@ struct worker {
     struct intake intake;
     struct dispatch dispatch;
     struct finish_line finish_line;
+    struct lag lag;
     struct health health;
 
     struct courier courier;
@@ -31,6 +33,8 @@ struct worker {
     int64_t partitions_held;
     bool source_heard; /* it has given something since its last trouble */
     bool exhausted;
+    bool paused;
+    int64_t look_at_ms; /* when its bearings are next due */
     int64_t stop_by_ms; /* zero until asked to stop */
 
     pthread_t thread;

@@ -100,6 +100,7 @@ extensioninclude_HEADERS = \
 	plugins/include/millrace/extension/embedded-schemas.h \
 	plugins/include/millrace/extension/marks.h \
 	plugins/include/millrace/extension/reread.h \
+	plugins/include/millrace/extension/survey.h \
 	plugins/include/millrace/extension/standard-output.h
 
 pkgconfigdir = $(libdir)/pkgconfig

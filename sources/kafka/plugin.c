@@ -7,6 +7,10 @@
 #include "stream.h"
 #include "subscription.h"
 
+#include <millrace/extension/survey.h>
+
+#include <stdio.h>
+
 struct kafka {
     struct settings settings; /* first, as the options are described from there */
     struct stream stream;
@@ -193,6 +197,34 @@ dead_letters_post(void *self, struct millrace_letter *letters, struct millrace_e
     return postman_post(&kafka->postman, letters, error);
 }
 
+static void
+survey_bounds(void *self, const struct millrace_origin *partition, int64_t *earliest, int64_t *end)
+{
+    const struct kafka *const kafka = self;
+    const bool known = rd_kafka_get_watermark_offsets(kafka->stream.group.client.handle,
+                                                      partition->topic, partition->partition,
+                                                      earliest, end) == RD_KAFKA_RESP_ERR_NO_ERROR;
+
+    if (!known || *earliest < 0)
+        *earliest = MILLRACE_NO_OFFSET;
+    if (!known || *end < 0)
+        *end = MILLRACE_NO_OFFSET;
+}
+
+static bool
+survey_cluster(void *self, char *id, size_t size)
+{
+    const struct kafka *const kafka = self;
+    rd_kafka_t *const handle = kafka->stream.group.client.handle;
+    char *const known = rd_kafka_clusterid(handle, 0);
+
+    if (known == NULL)
+        return false;
+    (void)snprintf(id, size, "%s", known);
+    rd_kafka_mem_free(handle, known);
+    return true;
+}
+
 static const void *
 kafka_extension(const void *self, const char *id)
 {
@@ -200,8 +232,11 @@ kafka_extension(const void *self, const char *id)
                                                 marks_rejoin};
     static const struct millrace_reread reread = {reread_begin, reread_next, reread_end};
     static const struct millrace_dead_letters dead_letters = {dead_letters_post};
+    static const struct millrace_survey survey = {survey_bounds, survey_cluster};
 
     (void)self;
+    if (strcmp(id, MILLRACE_EXTENSION_SURVEY) == 0)
+        return &survey;
     if (strcmp(id, MILLRACE_EXTENSION_MARKS) == 0)
         return &marks;
     if (strcmp(id, MILLRACE_EXTENSION_REREAD) == 0)

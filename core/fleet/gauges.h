@@ -1,0 +1,16 @@
+/* The metrics that are read off the fleet when someone asks for them.
+ * SPDX-License-Identifier: Apache-2.0 */
+#ifndef CORE_FLEET_GAUGES_H
+#define CORE_FLEET_GAUGES_H
+
+#include "fleet/fleet.h"
+
+#include <millrace/metric.h>
+
+/* [any thread] Appends every metric of the process. False if memory has run out. */
+bool gauges_render(struct fleet *fleet, struct millrace_buffer *text);
+
+/* A pipeline has been removed, and its threads are gone. */
+void gauges_forget(struct millrace_registry *registry, const char *pipeline);
+
+#endif
