@@ -28,6 +28,7 @@ TESTS = $(check_PROGRAMS)
 
 include plugins/lib/Makefile.inc
 include core/Makefile.inc
+include web/Makefile.inc
 include sources/Makefile.inc
 include converters/Makefile.inc
 include transforms/Makefile.inc

@@ -13,8 +13,6 @@ converters_registry_libmillrace_registry_la_SOURCES = \
 	converters/registry/endpoint.h \
 	converters/registry/fetch.c \
 	converters/registry/fetch.h \
-	converters/registry/http.c \
-	converters/registry/http.h \
 	converters/registry/inquiry.c \
 	converters/registry/inquiry.h \
 	converters/registry/misses.c \
@@ -27,8 +25,8 @@ converters_registry_libmillrace_registry_la_SOURCES = \
 	converters/registry/shared.h \
 	converters/registry/wire.c \
 	converters/registry/wire.h
-converters_registry_libmillrace_registry_la_CFLAGS = $(AM_CFLAGS) $(CURL_CFLAGS) $(JANSSON_CFLAGS)
-converters_registry_libmillrace_registry_la_LIBADD = $(LIBMILLRACE) $(CURL_LIBS) $(JANSSON_LIBS)
+converters_registry_libmillrace_registry_la_CFLAGS = $(AM_CFLAGS) $(WEB_JSON_CFLAGS)
+converters_registry_libmillrace_registry_la_LIBADD = $(LIBWEB_JSON) $(LIBMILLRACE)
 converters_registry_libmillrace_registry_la_LDFLAGS = -release $(PACKAGE_VERSION)
 
 # It is linked again as it is installed, after libmillrace and before the converters.

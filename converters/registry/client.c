@@ -80,6 +80,8 @@ registry_open(const struct registry_options *options, const struct registry_form
     made->context = context;
     made->workspace = host->workspace;
     made->framing = (enum registry_framing)options->framing;
+    if (!options->web.verify)
+        web_warn_unverified(host, "registry_tls_verify");
     made->inquiry.caller = (struct caller){options, host};
     made->inquiry.serialized = format->serialized;
     cache_init(&made->cache, COMPILED_LIMIT, release_compiled);

@@ -4,22 +4,18 @@
 #define CONVERTERS_REGISTRY_ENDPOINT_H
 
 #include "registry.h"
+#include "web/url.h"
 
 #define MOST_ENDPOINTS 16
 
-struct endpoint {
-    const char *url;   /* a registry's has no final slash */
-    const char *label; /* scheme, host and port: all of it that may be shown */
-    const char *user;  /* NULL if the URL has no login */
-    const char *password;
-};
-
 struct endpoints {
-    struct endpoint registries[MOST_ENDPOINTS];
+    struct web_url registries[MOST_ENDPOINTS]; /* without final slashes */
     size_t count;
-    struct endpoint issuer; /* of OAuth tokens; its URL is NULL if there is none */
+    struct web_url issuer; /* of OAuth tokens; its URL is NULL if there is none */
     struct millrace_arena arena;
 };
+
+extern const struct web_keys registry_web_keys;
 
 /* Release the arena afterwards, whatever the status. */
 enum millrace_status endpoints_parse(const struct registry_options *options,

@@ -51,14 +51,14 @@ spell_path(const struct order *order, char path[PATH_SIZE])
 }
 
 static bool
-holds_schema(const struct http_reply *reply)
+holds_schema(const struct web_reply *reply)
 {
     return reply->status == 200 && json_is_string(json_object_get(reply->body, "schema"));
 }
 
 /* Apicurio 3 answers ?format=serialized with a descriptor's raw bytes, forced into a string. */
 static bool
-is_garbled(const struct http_reply *reply)
+is_garbled(const struct web_reply *reply)
 {
     const json_t *const schema = json_object_get(reply->body, "schema");
     const char *const text = json_string_value(schema);
@@ -71,14 +71,14 @@ is_garbled(const struct http_reply *reply)
 }
 
 static json_int_t
-error_code(const struct http_reply *reply)
+error_code(const struct web_reply *reply)
 {
     return json_integer_value(json_object_get(reply->body, "error_code"));
 }
 
 /* `name` is that of a reference, or NULL for the schema itself. */
 static enum millrace_status
-refuse_reply(struct walk *walk, const char *name, const char *path, const struct http_reply *reply)
+refuse_reply(struct walk *walk, const char *name, const char *path, const struct web_reply *reply)
 {
     const json_int_t code = error_code(reply);
 
@@ -104,7 +104,7 @@ static enum millrace_status
 get(struct walk *walk, const char *name, const char *path, const json_t **answer)
 {
     struct bundle *const bundle = walk->bundle;
-    struct http_reply reply;
+    struct web_reply reply;
 
     *answer = json_object_get(bundle->answers, path);
     if (*answer != NULL)
@@ -163,7 +163,7 @@ follow(struct walk *walk, const json_t *reference, unsigned depth)
                              "it in the registry at %s",
                              schema_id_text(&walk->order.id).text, walk->label);
     if (!millrace_buffer_append_string(&path, "/subjects/") ||
-        !http_append_escaped(&path, subject) ||
+        !web_append_escaped(&path, subject) ||
         !millrace_buffer_printf(&path, "/versions/%lld?deleted=true%s",
                                 (long long)json_integer_value(version),
                                 walk->order.serialized ? "&format=serialized" : "") ||
@@ -323,7 +323,7 @@ fetch_knows(struct session *session, const struct caller *caller, size_t endpoin
             const struct schema_id *id, bool *known, struct millrace_error *error)
 {
     const struct order order = {.id = *id};
-    struct http_reply reply;
+    struct web_reply reply;
     char path[PATH_SIZE];
 
     spell_path(&order, path);

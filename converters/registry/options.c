@@ -1,10 +1,7 @@
 /* The offline check of the registry's options.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "endpoint.h"
-#include "http.h"
-
-#include <errno.h>
-#include <unistd.h>
+#include "web/request.h"
 
 const char *const registry_framing_names[] = {[REGISTRY_FRAMING_AUTO] = "auto",
                                               [REGISTRY_FRAMING_PREFIX] = "prefix",
@@ -26,15 +23,14 @@ check_needs(const struct registry_options *options, struct millrace_error *error
     const struct setting id = {"registry_oauth_client_id", options->oauth_client_id != NULL};
     const struct setting secret = {"registry_oauth_client_secret",
                                    options->oauth_client_secret != NULL};
-    const struct setting certificate = {"registry_certificate_file",
-                                        options->certificate_file != NULL};
     const struct setting needs[][2] = {
         {user, urls},
         {issuer, urls},
-        {certificate, urls},
+        {{"registry_certificate_file", options->web.certificate_file != NULL}, urls},
+        {{"registry_proxy", options->web.proxy != NULL}, urls},
         {{"registry_token", options->token != NULL}, urls},
         {{"registry_headers", options->headers.count > 0}, urls},
-        {{"registry_ca_file", options->ca_file != NULL}, urls},
+        {{"registry_ca_file", options->web.ca_file != NULL}, urls},
         {{"registry_trusted", options->trusted}, urls},
         {{"registry_password", options->password != NULL}, user},
         {issuer, id},
@@ -42,8 +38,6 @@ check_needs(const struct registry_options *options, struct millrace_error *error
         {id, issuer},
         {secret, issuer},
         {{"registry_oauth_scope", options->oauth_scope != NULL}, issuer},
-        {{"registry_key_file", options->key_file != NULL}, certificate},
-        {{"registry_key_password", options->key_password != NULL}, certificate},
     };
 
     for (size_t i = 0; i < MILLRACE_COUNT(needs); i++) {
@@ -67,40 +61,18 @@ check_login(const struct registry_options *options, struct millrace_error *error
         return millrace_fail_option(error, "registry_user",
                                     "registry_user has a colon, which an HTTP login cannot carry; "
                                     "give the password in registry_password");
-    if (options->token != NULL && !http_is_header_value(options->token))
+    if (options->token != NULL && !web_is_header_value(options->token))
         return millrace_fail_option(error, "registry_token",
                                     "registry_token is empty, or has a line break or another "
                                     "control character; give the token alone");
     for (size_t i = 0; i < options->headers.count; i++) {
         const struct millrace_pair *const header = &options->headers.items[i];
 
-        if (!http_is_header_name(header->key) || !http_is_header_value(header->value))
+        if (!web_is_header_name(header->key) || !web_is_header_value(header->value))
             return millrace_fail_option(error, "registry_headers",
                                         "item %zu of registry_headers is not an HTTP header; write "
                                         "\"Name=value\", on one line",
                                         i + 1);
-    }
-    return MILLRACE_OK;
-}
-
-static enum millrace_status
-check_files(const struct registry_options *options, struct millrace_error *error)
-{
-    const struct millrace_pair files[] = {
-        {"registry_ca_file", options->ca_file},
-        {"registry_certificate_file", options->certificate_file},
-        {"registry_key_file", options->key_file},
-    };
-
-    for (size_t i = 0; i < MILLRACE_COUNT(files); i++) {
-        char reason[128];
-
-        /* Whoever pastes a key in place of its path must not find it in the log. */
-        if (files[i].value != NULL && access(files[i].value, R_OK) != 0)
-            return millrace_fail_option(
-                error, files[i].key, "cannot read %s %s: %s; give the path of a PEM file",
-                files[i].key, strstr(files[i].value, "-----") == NULL ? files[i].value : "(hidden)",
-                strerror_r(errno, reason, sizeof reason));
     }
     return MILLRACE_OK;
 }
@@ -116,5 +88,6 @@ registry_check(const struct registry_options *options, struct millrace_error *er
         status = check_needs(options, error);
     if (status == MILLRACE_OK)
         status = check_login(options, error);
-    return status == MILLRACE_OK ? check_files(options, error) : status;
+    return status == MILLRACE_OK ? web_options_check(&options->web, &registry_web_keys, error)
+                                 : status;
 }

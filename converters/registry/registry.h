@@ -12,6 +12,8 @@
 #ifndef CONVERTERS_REGISTRY_REGISTRY_H
 #define CONVERTERS_REGISTRY_REGISTRY_H
 
+#include "web/options.h"
+
 #include <millrace/plugin.h>
 
 /* Where a message carries its schema's id. */
@@ -31,10 +33,7 @@ struct registry_options {
     const char *oauth_client_secret;
     const char *oauth_scope;
     struct millrace_pairs headers;
-    const char *ca_file;
-    const char *certificate_file;
-    const char *key_file;
-    const char *key_password;
+    struct web_options web;
     int64_t timeout_ms;
     bool trusted;
     int framing; /* enum registry_framing */
@@ -63,16 +62,7 @@ struct registry_options {
                                .help = "OAuth scope to ask for."),                                 \
         MILLRACE_OPTION_PAIRS(owner, registry.headers, .key = "registry_headers", .secret = true,  \
                               .help = "Further HTTP headers for each request to the registry."),   \
-        MILLRACE_OPTION_STRING(owner, registry.ca_file, .key = "registry_ca_file",                 \
-                               .help =                                                             \
-                                   "PEM file of authorities to trust, in place of the system's."), \
-        MILLRACE_OPTION_STRING(owner, registry.certificate_file,                                   \
-                               .key = "registry_certificate_file",                                 \
-                               .help = "PEM file with the client's certificate."),                 \
-        MILLRACE_OPTION_STRING(owner, registry.key_file, .key = "registry_key_file",               \
-                               .help = "PEM file with its private key, if that is kept apart."),   \
-        MILLRACE_OPTION_STRING(owner, registry.key_password, .key = "registry_key_password",       \
-                               .secret = true, .help = "Password of that key."),                   \
+        WEB_OPTION_ROWS(owner, registry.web, "registry_"),                                         \
         MILLRACE_OPTION_DURATION(owner, registry.timeout_ms, .key = "registry_timeout",            \
                                  .fallback = "10s", .minimum = 1, .maximum = 3600000,              \
                                  .help = "How long one request to the registry may take."),        \

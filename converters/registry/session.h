@@ -4,22 +4,28 @@
 #define CONVERTERS_REGISTRY_SESSION_H
 
 #include "endpoint.h"
-#include "http.h"
+#include "web/oauth.h"
+
+/* On whose behalf a request is made. */
+struct caller {
+    const struct registry_options *options;
+    const struct millrace_host *host;
+};
 
 /* Set `endpoints`, and leave the rest zero. */
 struct session {
     struct endpoints endpoints;
-    struct http http;
-    struct millrace_buffer token; /* from the OAuth issuer; empty if there is none yet */
+    struct web_client http;
+    struct oauth_token token; /* empty if there is none yet */
     int64_t renew_ms;
     bool token_accepted;
     size_t preferred;                         /* the endpoint to ask first */
     int64_t resting_until_ms[MOST_ENDPOINTS]; /* of those that failed lately */
 };
 
-/* Gets `path` from one endpoint. As http_ask, but a refused login is BLOCKED too. */
+/* Gets `path` from one endpoint. As web_ask, but a refused login is BLOCKED too. */
 enum millrace_status session_get(struct session *session, const struct caller *caller,
-                                 size_t endpoint, const char *path, struct http_reply *reply,
+                                 size_t endpoint, const char *path, struct web_reply *reply,
                                  struct millrace_error *error);
 
 void session_release(struct session *session);

@@ -29,12 +29,13 @@ static bool
 spell_identity(const struct registry_options *options, struct millrace_buffer *identity)
 {
     const char *const texts[] = {
-        options->user,        options->password,        options->token,
-        options->oauth_url,   options->oauth_client_id, options->oauth_client_secret,
-        options->oauth_scope, options->ca_file,         options->certificate_file,
-        options->key_file,    options->key_password,
+        options->user,         options->password,         options->token,
+        options->oauth_url,    options->oauth_client_id,  options->oauth_client_secret,
+        options->oauth_scope,  options->web.ca_file,      options->web.certificate_file,
+        options->web.key_file, options->web.key_password, options->web.proxy,
     };
-    bool spelt = millrace_buffer_printf(identity, "%zu,", options->urls.count);
+    bool spelt =
+        millrace_buffer_printf(identity, "%d,%zu,", options->web.verify, options->urls.count);
 
     for (size_t i = 0; spelt && i < options->urls.count; i++)
         spelt = spell_text(identity, options->urls.items[i]);
@@ -75,7 +76,7 @@ static bool
 list_site(struct site *site)
 {
     if (LIST_EMPTY(&process.sites)) {
-        if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        if (!web_join())
             return false;
         cache_init(&process.schemas, CACHE_LIMIT, release_bundle);
     }
@@ -117,7 +118,7 @@ site_leave(struct site *site)
     site_free(site);
     if (LIST_EMPTY(&process.sites)) {
         cache_clear(&process.schemas);
-        curl_global_cleanup();
+        web_leave();
     }
 }
 

@@ -6,7 +6,7 @@ noinst_LTLIBRARIES += sinks/clickhouse/libclickhouse.la
 CLICKHOUSE_CPPFLAGS = $(CURL_CFLAGS) $(LZ4_CFLAGS) $(ZSTD_CFLAGS)
 
 sinks_clickhouse_libclickhouse_la_CPPFLAGS = $(AM_CPPFLAGS) $(CLICKHOUSE_CPPFLAGS)
-sinks_clickhouse_libclickhouse_la_LIBADD = $(LIBNATIVE) $(CURL_LIBS) $(LZ4_LIBS) $(ZSTD_LIBS)
+sinks_clickhouse_libclickhouse_la_LIBADD = $(LIBNATIVE) $(LIBWEB) $(LZ4_LIBS) $(ZSTD_LIBS)
 sinks_clickhouse_libclickhouse_la_SOURCES = \
 	sinks/clickhouse/batch.c \
 	sinks/clickhouse/batch.h \

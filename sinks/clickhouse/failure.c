@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "failure.h"
 
+#include "options.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -110,8 +112,6 @@ remedy_for_status(long status)
 {
     if (status >= 300 && status < 400)
         return "redirects are not followed, so set url to the server itself";
-    if (status == 401 || status == 403 || status == 407)
-        return "correct the sink's user and password, or the proxy's rules";
     if (status == 413)
         return "raise the proxy's limit on the size of a request";
     return "check that url names ClickHouse's HTTP interface (port 8123 or 8443 by default)";
@@ -202,7 +202,26 @@ explain_status(const struct http_reply *reply, struct millrace_error *error)
     const long status = reply->status;
     char quote[LONGEST_QUOTE + 1];
 
+    /* These pages are not quoted, since a gateway may repeat the login on them. */
+    if (status == 407)
+        return millrace_fail(error, MILLRACE_BLOCKED,
+                             "the proxy refuses (HTTP status 407); check the login in proxy");
+    if (status == 401 || status == 403)
+        return millrace_fail(error, MILLRACE_BLOCKED,
+                             "refused with HTTP status %ld; correct the sink's user and password, "
+                             "or the proxy's login and rules",
+                             status);
+
     quote_reply(reply, quote);
+    /* A gateway may finish the handshake, and only then turn the client's certificate down. */
+    if (status / 100 == 4 && strcasestr(quote, "certificate") != NULL)
+        return millrace_fail(error, MILLRACE_BLOCKED,
+                             "HTTP status %ld \"%s\"; set certificate_file to a certificate that "
+                             "the server trusts",
+                             status, quote);
+    if (status == 400 && strstr(quote, "HTTPS") != NULL)
+        return millrace_fail(error, MILLRACE_BLOCKED,
+                             "HTTP status %ld \"%s\"; write https:// in url", status, quote);
     if (status == 408 || status == 429 || (status >= 502 && status <= 504))
         return millrace_fail(error, MILLRACE_TRANSIENT, "HTTP status %ld \"%s\"", status, quote);
     return millrace_fail(error, MILLRACE_BLOCKED, "unexpected reply, HTTP status %ld \"%s\"; %s",
@@ -212,26 +231,17 @@ explain_status(const struct http_reply *reply, struct millrace_error *error)
 static enum millrace_status
 explain_breakage(const struct http_reply *reply, struct millrace_error *error)
 {
-    const char *const trouble =
-        reply->trouble[0] != '\0' ? reply->trouble : curl_easy_strerror(reply->result);
-
-    switch (reply->result) {
-    case CURLE_OUT_OF_MEMORY:
-        return millrace_fail_memory(error);
-    case CURLE_PEER_FAILED_VERIFICATION:
-    case CURLE_SSL_CACERT_BADFILE:
-        return millrace_fail(error, MILLRACE_BLOCKED,
-                             "%s; set ca_file to the certificate of the authority that signed the "
-                             "server's, and use the host name that it was made for",
-                             trouble);
+    switch (reply->outcome.result) {
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_WEIRD_SERVER_REPLY:
-        return millrace_fail(error, MILLRACE_BLOCKED, "%s; %s", trouble, remedy_for_status(0));
+        return millrace_fail(error, MILLRACE_BLOCKED,
+                             "the reply is not HTTP; %s, and whether it should be http or https",
+                             remedy_for_status(0));
     case CURLE_ABORTED_BY_CALLBACK:
     case CURLE_SEND_FAIL_REWIND:
         return millrace_fail(error, MILLRACE_TRANSIENT, "the connection closed without a reply");
     default:
-        return millrace_fail(error, MILLRACE_TRANSIENT, "%s", trouble);
+        return web_outcome_explain(&reply->outcome, &options_web_keys, error);
     }
 }
 

@@ -2,13 +2,9 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "options.h"
 
-#include "http/address.h"
 #include "http/body.h"
 #include "settings.h"
 #include "text/dialect.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 #define DAY_MS (24 * 60 * 60 * 1000)
 
@@ -40,6 +36,8 @@ static const char *const numbering_choices[] = {[NUMBERING_POSITION] = "position
                                                 [NUMBERING_CONNECT] = "connect",
                                                 NULL};
 
+const struct web_keys options_web_keys = WEB_KEYS("");
+
 const struct millrace_option options_table[] = {
     /* Secret because it may hold a login. */
     MILLRACE_OPTION_LIST(struct options, url, .required = true, .secret = true,
@@ -49,9 +47,10 @@ const struct millrace_option options_table[] = {
                            .help = "User to log in as. By default the URL's, or else \"default\"."),
     MILLRACE_OPTION_STRING(struct options, password, .secret = true,
                            .help = "The user's password."),
-    MILLRACE_OPTION_STRING(struct options, ca_file,
-                           .help = "PEM file of the authorities to trust for https, instead of the "
-                                   "system's."),
+    WEB_OPTION_ROWS(struct options, web, ""),
+    MILLRACE_OPTION_STRING(struct options, tls_server_name,
+                           .help = "Name to ask the server for (SNI) and to verify its certificate "
+                                   "against, in place of the URL's host."),
     MILLRACE_OPTION_STRING(struct options, database, .fallback = "default", .routes = true,
                            .help = "Database that holds the tables."),
     MILLRACE_OPTION_STRING(struct options, table, .routes = true,
@@ -163,6 +162,23 @@ options_for_values(const struct options *options, struct millrace_arena *arena,
            convert_pairs(options->time_formats, arena, &values->time_formats);
 }
 
+enum millrace_status
+options_address(const struct options *options, size_t index, struct address *address,
+                struct millrace_error *error)
+{
+    const enum millrace_status status = address_parse(options->url.items[index], address, error);
+
+    if (status != MILLRACE_OK)
+        return status;
+    if (options->web.certificate_file != NULL && strncmp(address->url, "https:", 6) != 0)
+        return millrace_fail_option(
+            error, "certificate_file",
+            "certificate_file is set, but %s has no TLS; write https:// in url", address->label);
+    return options->tls_server_name == NULL
+               ? MILLRACE_OK
+               : address_rename(address, options->tls_server_name, error);
+}
+
 static enum millrace_status
 check_connection(const struct options *options, struct millrace_error *error)
 {
@@ -170,7 +186,7 @@ check_connection(const struct options *options, struct millrace_error *error)
         return millrace_fail_option(error, "url", "url is empty; write \"http://host:8123\"");
     for (size_t i = 0; i < options->url.count; i++) {
         struct address address;
-        const enum millrace_status status = address_parse(options->url.items[i], &address, error);
+        const enum millrace_status status = options_address(options, i, &address, error);
 
         address_release(&address);
         if (status != MILLRACE_OK)
@@ -180,11 +196,7 @@ check_connection(const struct options *options, struct millrace_error *error)
         return millrace_fail_option(error, "user",
                                     "user has a colon, which an HTTP login cannot carry; give the "
                                     "name alone, and the password in password");
-    if (options->ca_file != NULL && access(options->ca_file, R_OK) != 0)
-        return millrace_fail_option(error, "ca_file",
-                                    "cannot read %s: %s; name a PEM file of certificates",
-                                    options->ca_file, strerror(errno));
-    return MILLRACE_OK;
+    return web_options_check(&options->web, &options_web_keys, error);
 }
 
 static enum millrace_status

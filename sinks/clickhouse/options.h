@@ -3,7 +3,9 @@
 #ifndef CLICKHOUSE_OPTIONS_H
 #define CLICKHOUSE_OPTIONS_H
 
+#include "http/address.h"
 #include "native/native.h"
+#include "web/options.h"
 
 #include <millrace/host.h>
 #include <millrace/option.h>
@@ -48,7 +50,8 @@ struct options {
     struct millrace_list url;
     const char *user;
     const char *password;
-    const char *ca_file;
+    struct web_options web;
+    const char *tls_server_name;
     const char *database;
     const char *table;
     struct millrace_pairs tables;
@@ -82,6 +85,12 @@ struct options {
 
 /* For an instance that begins with a struct options. */
 extern const struct millrace_option options_table[];
+
+extern const struct web_keys options_web_keys;
+
+/* Reads one of `url`. Release the address whatever the answer. */
+enum millrace_status options_address(const struct options *options, size_t index,
+                                     struct address *address, struct millrace_error *error);
 
 enum millrace_status options_check(const struct options *options, enum millrace_delivery delivery,
                                    struct millrace_error *error);

@@ -26,12 +26,14 @@ server_open(struct server *server, const struct options *options, const struct m
     const struct http_options http_options = {
         .user = options->user,
         .password = options->password,
-        .ca_file = options->ca_file,
+        .web = &options->web,
         .connect_timeout_ms = options->connect_timeout,
         .lanes = (size_t)options->parallel_inserts,
     };
     enum millrace_status status = MILLRACE_OK;
 
+    if (!options->web.verify)
+        web_warn_unverified(host, "tls_verify");
     server->options = options;
     server->host = host;
     server->http = http_new(&http_options, host);
@@ -39,7 +41,7 @@ server_open(struct server *server, const struct options *options, const struct m
     if (server->http == NULL || server->endpoints == NULL)
         return millrace_fail_memory(error);
     for (size_t i = 0; i < options->url.count && status == MILLRACE_OK; i++)
-        status = address_parse(options->url.items[i], &server->endpoints[i].address, error);
+        status = options_address(options, i, &server->endpoints[i].address, error);
     return status;
 }
 

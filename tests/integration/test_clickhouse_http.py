@@ -1,10 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The ClickHouse sink on the wire: logins, TLS, failover, and replies that are no success."""
+"""The ClickHouse sink on the wire: logins, failover, and replies that are no success."""
 
-import ssl
-import subprocess
 from collections.abc import Callable
-from contextlib import closing
 
 import pytest
 
@@ -155,28 +152,3 @@ def test_a_login_in_the_url_is_used_and_never_shown(rig: Rig):
     )
     rig.expect_ids(IDS)
     assert ClickHouseServer.PASSWORD not in wrong.stderr + right.stderr + right.stdout
-
-
-def test_certificates_are_verified(rig: Rig):
-    certificate, key = rig.directory / "certificate.pem", rig.directory / "key.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=lab"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([*command.split(), *names], check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-
-    class Secure(FaultProxy):
-        def get_request(self):
-            connection, address = super().get_request()
-            return context.wrap_socket(connection, server_side=True), address
-
-    prepare(rig)
-    proxy = rig.enter_context(closing(Secure(rig.clickhouse.url)))
-    url, trust = proxy.url.replace("http", "https"), f'ca_file = "{certificate}";'
-    for address, sink in ((url, ""), (url.replace("127.0.0.1", "localhost"), trust)):
-        daemon = rig.start("run", rig.config(url=address, sink=sink))
-        rig.wait_until("it is refused", lambda daemon=daemon: "set ca_file" in daemon.stderr)
-        daemon.kill()
-    assert proxy.requests == 0
-    rig.millrace("run", "--until-end", rig.config(url=url, sink=trust))
-    rig.expect_ids(IDS)

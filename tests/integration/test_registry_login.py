@@ -138,7 +138,7 @@ UNLOCK = f'registry_key_password = "{SECRET}";'
     [
         ("127.0.0.1", TRUST + IDENTITY + UNLOCK, ""),
         ("127.0.0.1", IDENTITY + UNLOCK, "registry_ca_file"),
-        ("localhost", TRUST + IDENTITY + UNLOCK, "check the host's name"),
+        ("localhost", TRUST + IDENTITY + UNLOCK, "use the host name"),
         ("127.0.0.1", TRUST, "registry_certificate_file"),
         ("127.0.0.1", TRUST + IDENTITY, "registry_key_password"),
     ],

@@ -5,7 +5,6 @@
 #include <millrace/clock.h>
 #include <millrace/memory.h>
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -34,32 +33,12 @@ struct http {
     struct lane lanes[];
 };
 
-/* libcurl counts its users, but before 7.84 does so without a lock. */
-static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static bool
-join_library(void)
-{
-    (void)pthread_mutex_lock(&library_lock);
-    const bool joined = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
-    (void)pthread_mutex_unlock(&library_lock);
-    return joined;
-}
-
-static void
-leave_library(void)
-{
-    (void)pthread_mutex_lock(&library_lock);
-    curl_global_cleanup();
-    (void)pthread_mutex_unlock(&library_lock);
-}
-
 struct http *
 http_new(const struct http_options *options, const struct millrace_host *host)
 {
     struct http *const http = calloc(1, sizeof *http + options->lanes * sizeof http->lanes[0]);
 
-    if (http == NULL || !join_library()) {
+    if (http == NULL || !web_join()) {
         free(http);
         return NULL;
     }
@@ -98,7 +77,7 @@ http_free(struct http *http)
         millrace_buffer_release(&lane->url);
     }
     (void)curl_multi_cleanup(http->multi);
-    leave_library();
+    web_leave();
     free(http);
 }
 
@@ -185,27 +164,16 @@ on_write(char *bytes, size_t size, size_t count, void *context)
     return length;
 }
 
-/* Certificates are verified and redirects not followed, as is libcurl's default. The address has
- * been checked to be http or https. */
 static bool
 open_handle(const struct http *http, struct lane *lane)
 {
-    CURL *const curl = curl_easy_init();
+    CURL *const curl = web_handle_new(http->options.web);
 
     if (curl == NULL)
         return false;
-    if (http->options.ca_file != NULL) {
-        if (curl_easy_setopt(curl, CURLOPT_CAINFO, http->options.ca_file) != CURLE_OK) {
-            curl_easy_cleanup(curl);
-            return false;
-        }
-        (void)curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    }
     (void)curl_easy_setopt(curl, CURLOPT_POST, 1L);
     (void)curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    (void)curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     (void)curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
-    (void)curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     (void)curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)http->options.connect_timeout_ms);
     (void)curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, UPLOAD_BUFFER_SIZE);
     (void)curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_request);
@@ -229,9 +197,8 @@ set_headers(struct lane *lane, enum compression compression)
         [COMPRESSION_ZSTD] = "Content-Encoding: zstd",
         [COMPRESSION_NONE] = "Content-Encoding:",
     };
-    static const char agent[] = "User-Agent: millrace/" PACKAGE_VERSION;
     /* A name without a value takes the header away. */
-    const char *const lines[] = {agent, "Content-Type: application/octet-stream",
+    const char *const lines[] = {"Content-Type: application/octet-stream",
                                  "Transfer-Encoding: chunked", "Expect:", encodings[compression]};
 
     curl_slist_free_all(lane->headers);
@@ -259,6 +226,7 @@ set_target(const struct http *http, struct lane *lane, const struct http_request
     lane->url.length = 0;
     return millrace_buffer_printf(&lane->url, "%s?%s", address->url, request->parameters + 1) &&
            curl_easy_setopt(lane->curl, CURLOPT_URL, lane->url.data) == CURLE_OK &&
+           curl_easy_setopt(lane->curl, CURLOPT_CONNECT_TO, address->detour) == CURLE_OK &&
            curl_easy_setopt(lane->curl, CURLOPT_USERNAME, user) == CURLE_OK &&
            curl_easy_setopt(lane->curl, CURLOPT_PASSWORD, password) == CURLE_OK;
 }
@@ -270,14 +238,13 @@ begin(struct http *http, struct lane *lane, struct http_request *request)
 
     if (http->verdict != NULL) {
         reply->ending = http->verdict->ending;
-        reply->result = http->verdict->result;
-        memcpy(reply->trouble, http->verdict->trouble, sizeof reply->trouble);
+        reply->outcome = http->verdict->outcome;
         return;
     }
     if ((lane->curl == NULL && !open_handle(http, lane)) || !set_target(http, lane, request) ||
         !set_headers(lane, request->source.compression) ||
         !body_start(&lane->body, &request->source) ||
-        curl_easy_setopt(lane->curl, CURLOPT_ERRORBUFFER, reply->trouble) != CURLE_OK ||
+        curl_easy_setopt(lane->curl, CURLOPT_ERRORBUFFER, reply->outcome.trouble) != CURLE_OK ||
         curl_multi_add_handle(http->multi, lane->curl) != CURLM_OK) {
         reply->ending = HTTP_OUT_OF_MEMORY;
         return;
@@ -316,7 +283,7 @@ end_finished(struct http *http, struct lane *lane, CURLcode result)
      * closes among those is a success. */
     if (result == CURLE_OK && !lane->headers_ended)
         result = CURLE_PARTIAL_FILE;
-    lane->request->reply.result = result;
+    web_outcome_note(&lane->request->reply.outcome, lane->curl, result);
     end(http, lane, result == CURLE_OK ? HTTP_ANSWERED : HTTP_BROKEN);
 }
 

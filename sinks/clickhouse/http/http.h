@@ -5,22 +5,19 @@
 
 #include "address.h"
 #include "body.h"
-
-#include <millrace/host.h>
-
-#include <curl/curl.h>
+#include "web/transport.h"
 
 struct http_options {
     const char *user; /* NULL to use the address's login, if any */
     const char *password;
-    const char *ca_file; /* NULL for the system's */
+    const struct web_options *web;
     int64_t connect_timeout_ms;
     size_t lanes; /* requests at a time */
 };
 
 enum http_ending {
     HTTP_ANSWERED,  /* a whole reply arrived, of whatever status */
-    HTTP_BROKEN,    /* see `result` and `trouble` */
+    HTTP_BROKEN,    /* see `outcome` */
     HTTP_SILENT,    /* patience ran out */
     HTTP_WITHHELD,  /* may_finish said no */
     HTTP_CANCELLED, /* by the core */
@@ -30,8 +27,7 @@ enum http_ending {
 
 struct http_reply {
     enum http_ending ending;
-    CURLcode result;
-    char trouble[CURL_ERROR_SIZE];
+    struct web_outcome outcome;
     long status;
     bool has_exception; /* header */
     int exception;      /* its code */
