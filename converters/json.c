@@ -7,6 +7,7 @@ struct json_converter {
     bool envelope;
     int64_t max_depth;
     int64_t max_fields;
+    bool any_field_order;
     struct millrace_workspace *workspace;
     /* One of these two. */
     struct millrace_json_decoder *decoder;
@@ -29,6 +30,7 @@ json_open(void *self, const struct millrace_host *host, struct millrace_error *e
         json_limits(converter->max_depth, converter->max_fields);
 
     converter->workspace = host->workspace;
+    converter->any_field_order = host->any_field_order;
     if (converter->envelope)
         converter->reader = envelope_reader_new(host->workspace, limits);
     else
@@ -72,6 +74,9 @@ json_convert(void *self, const struct millrace_payload *payload, struct millrace
         return envelope_read(converter->reader, payload, decoded, error);
     if (payload->is_key)
         return convert_key(converter, payload->bytes, decoded, error);
+    /* Only now is it known that this instance reads values. A key may be stored as its text. */
+    if (converter->any_field_order)
+        millrace_json_decoder_allow_any_order(converter->decoder);
 
     const enum millrace_status status =
         millrace_json_decode_records(converter->decoder, payload->bytes, &records, error);

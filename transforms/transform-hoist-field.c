@@ -77,4 +77,5 @@ hoist_apply(void *self, struct millrace_record *record, struct millrace_error *e
 
 MILLRACE_TRANSFORM(.name = "hoist-field",
                    .summary = "Wrap the whole value in an object of one field",
-                   .instance_size = sizeof(struct hoist), .options = options, .apply = hoist_apply);
+                   .instance_size = sizeof(struct hoist), .options = options, .apply = hoist_apply,
+                   .shows_field_order = true);

@@ -4,11 +4,22 @@
 
 #include <stdlib.h>
 
+static bool
+shows_field_order(const struct pipeline_config *config)
+{
+    for (size_t i = 0; i < config->transform_count; i++) {
+        if (config->transforms[i].plugin->shows_field_order)
+            return true;
+    }
+    return config->sink.plugin->shows_field_order;
+}
+
 enum millrace_status
 chain_open(struct chain *chain, const struct pipeline_config *config,
            const struct millrace_host *host, size_t workspace_limit, struct millrace_error *error)
 {
     chain->host = *host;
+    chain->host.any_field_order = !shows_field_order(config);
     chain->host.workspace = millrace_workspace_new(workspace_limit);
     chain->transforms = calloc(config->transform_count + 1, sizeof chain->transforms[0]);
     chain->gates = calloc(config->transform_count + 1, sizeof chain->gates[0]);

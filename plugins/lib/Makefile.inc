@@ -31,7 +31,7 @@ plugins_lib_libmillrace_la_SOURCES = \
 	plugins/lib/json/faults.c \
 	plugins/lib/json/keys.c \
 	plugins/lib/json/keys.h \
-	plugins/lib/json/outline.c \
+	plugins/lib/json/outline.c plugins/lib/json/outline.h \
 	plugins/lib/json/scalars.c \
 	plugins/lib/json/scalars.h \
 	plugins/lib/json/scan.h \

@@ -145,4 +145,4 @@ static const struct millrace_sink callbacks = {
 MILLRACE_SINK(.name = "file", .summary = "Write JSON lines to a file or standard output",
               .instance_size = sizeof(struct file_sink), .options = options, .check = file_check,
               .open = file_open, .close = file_close, .extension = file_extension,
-              .sink = &callbacks);
+              .sink = &callbacks, .shows_field_order = true);

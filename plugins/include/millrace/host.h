@@ -39,6 +39,7 @@ struct millrace_host {
     /* The core refuses a longer value, so a source may cut one to a byte more. Zero: no limit. */
     size_t max_message_size;
     bool embedded_schemas; /* the source has the extension of that name */
+    bool any_field_order;  /* no plugin of the pipeline has `shows_field_order` */
 };
 
 /* [any thread] One event. The core adds time, level and pipeline, and escapes control bytes. */

@@ -32,6 +32,10 @@ struct millrace_json_decoder;
 MILLRACE_API struct millrace_json_decoder *
 millrace_json_decoder_new(struct millrace_workspace *workspace, struct millrace_json_limits limits);
 
+/* From now on, the fields of the outermost objects need not be in the order written. That is many
+ * times faster where the order varies. */
+MILLRACE_API void millrace_json_decoder_allow_any_order(struct millrace_json_decoder *decoder);
+
 MILLRACE_API void millrace_json_decoder_free(struct millrace_json_decoder *decoder);
 
 /* Decodes exactly one value, which points into `text` and the workspace. Nothing past the end of

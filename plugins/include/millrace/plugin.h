@@ -93,6 +93,11 @@ struct millrace_plugin {
 
     const struct millrace_source *source; /* sources */
     const struct millrace_sink *sink;     /* sinks */
+
+    /* [transforms and sinks] What it makes of a record shows the order of the value's own fields.
+     * Unless some plugin of a pipeline says so, those may come in any order. Nested ones never do.
+     */
+    bool shows_field_order;
 };
 
 /* The one symbol that a plugin exports. */

@@ -4,6 +4,7 @@
  * position stays in a register, and each value is written once, in its final place.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "decoder.h"
+#include "outline.h"
 #include "scalars.h"
 
 #include <stdlib.h>
@@ -275,8 +276,54 @@ leave_outline(struct millrace_json_decoder *decoder, const char *at, struct key_
     }
     at = read_members(decoder, at, true, members, value);
     if (at != NULL && decoder->may_widen && root->outline != NULL) {
-        root->outline = outline_widen(&decoder->keys, root->outline, value->as.structure->shape);
+        root->outline = outline_widen(&decoder->keys, root->outline, value->as.structure->shape,
+                                      decoder->any_order && root == decoder->keys.top->inner);
         decoder->may_widen = false;
+    }
+    return at;
+}
+
+/* This and the next stop at the first key that they cannot place, and leave `more` set. */
+static ALWAYS_INLINE const char *
+read_in_order(struct millrace_json_decoder *decoder, const char *at, const struct outline *outline,
+              struct millrace_value *fields, bool *more)
+{
+    const char *const end = decoder->end;
+
+    for (uint32_t i = 0; *more && i < outline->count; i++) {
+        struct key_node *const key = outline->keys[i];
+
+        if (!key_is_at(key, at, end))
+            continue;
+        at = read_value(decoder, at + key->literal_length, end, key, &fields[i]);
+        if (at == NULL)
+            return json_failed_in_field(decoder, key);
+        at = skip_space(skip_separator(at, end, more), end);
+    }
+    return at;
+}
+
+static ALWAYS_INLINE const char *
+read_in_any_order(struct millrace_json_decoder *decoder, const char *at,
+                  const struct outline *outline, struct millrace_value *fields, bool *more)
+{
+    const char *const end = decoder->end;
+
+    while (*more && peek(at, end) == '"') {
+        const char *const quote = find_special(at + 1, end);
+        if (peek(quote, end) != '"')
+            break;
+
+        const char *const colon = skip_space(quote + 1, end);
+        const uint16_t place =
+            outline_find(outline, (struct millrace_text){at + 1, (size_t)(quote - at - 1)});
+        if (place == OUTLINE_NO_KEY || peek(colon, end) != ':' ||
+            fields[place].type != MILLRACE_TYPE_ABSENT)
+            break;
+        at = read_value(decoder, colon + 1, end, outline->keys[place], &fields[place]);
+        if (at == NULL)
+            return json_failed_in_field(decoder, outline->keys[place]);
+        at = skip_space(skip_separator(at, end, more), end);
     }
     return at;
 }
@@ -285,27 +332,20 @@ static NEVER_INLINE const char *
 read_by_outline(struct millrace_json_decoder *decoder, const char *at, struct key_node *root,
                 struct millrace_value *value)
 {
-    const char *const end = decoder->end;
     const struct outline *const outline = root->outline;
     const struct millrace_struct contents = {
         outline->shape,
         millrace_arena_array(decoder->scratch, outline->count, sizeof *contents.fields),
     };
-    bool more = peek(at, end) != '}';
+    bool more = peek(at, decoder->end) != '}';
 
     if (contents.fields == NULL)
         return json_fail_memory(decoder);
     decoder->outline_fields_left -= outline->count;
-    for (uint32_t i = 0; more && i < outline->count; i++) {
-        struct key_node *const key = outline->keys[i];
-
-        if (!key_is_at(key, at, end))
-            continue;
-        at = read_value(decoder, at + key->literal_length, end, key, &contents.fields[i]);
-        if (at == NULL)
-            return json_failed_in_field(decoder, key);
-        at = skip_space(skip_separator(at, end, &more), end);
-    }
+    at = outline->index == NULL ? read_in_order(decoder, at, outline, contents.fields, &more)
+                                : read_in_any_order(decoder, at, outline, contents.fields, &more);
+    if (at == NULL)
+        return NULL;
     return more ? leave_outline(decoder, at, root, contents, value)
                 : close_object(decoder, at, contents, value);
 }
@@ -448,6 +488,12 @@ millrace_json_decoder_new(struct millrace_workspace *workspace, struct millrace_
     decoder->scratch = &workspace->scratch;
     decoder->keys.workspace = workspace;
     return decoder;
+}
+
+void
+millrace_json_decoder_allow_any_order(struct millrace_json_decoder *decoder)
+{
+    decoder->any_order = true;
 }
 
 void

@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "keys.h"
 
+#include "outline.h"
+
 #define FIRST_CAPACITY 64
 #define SHAPES_BEFORE_OUTLINE 128
 
@@ -201,6 +203,6 @@ key_tree_make_shape(struct key_tree *tree, struct key_node *root, struct key_nod
     if (last->shape == NULL)
         return false;
     if (++root->shape_count == SHAPES_BEFORE_OUTLINE && root != tree->common)
-        root->outline = outline_widen(tree, NULL, last->shape);
+        root->outline = outline_widen(tree, NULL, last->shape, false);
     return true;
 }

@@ -6,8 +6,8 @@
  * alternating layouts a few more. Only a surprise costs a hash lookup.
  *
  * A dozen optional keys make thousands of paths, though, and each shape costs its users a plan. So
- * a root that has led to many shapes gets an outline: all its keys, in an order that suits all its
- * objects. They then share the outline's shape, and the fields that they lack are ABSENT.
+ * a root that has led to many shapes gets an outline of all its keys. Its objects then share the
+ * outline's shape, and the fields that they lack are ABSENT.
  *
  * All of it lies in the workspace's lasting arena, and ends with the generation.
  * SPDX-License-Identifier: Apache-2.0 */
@@ -20,14 +20,6 @@
 
 #define KEY_GUESSES 4
 #define KEY_HEAD_SIZE 16
-
-/* Immutable. */
-struct outline {
-    const struct millrace_shape *shape;
-    uint32_t revisions;
-    uint32_t count;
-    struct key_node *keys[];
-};
 
 struct key_node {
     /* The start of `literal`, and which of its bits count. */
@@ -72,11 +64,6 @@ struct key_node *key_tree_inner(struct key_tree *tree, struct key_node *key);
 /* Sets `shape` and `places` of a node that lies `count` keys below `root`. */
 bool key_tree_make_shape(struct key_tree *tree, struct key_node *root, struct key_node *last,
                          uint32_t count);
-
-/* An outline that suits `shape` and has the keys of `old`, which may be NULL. Gives NULL also when
- * it is better to do without. */
-const struct outline *outline_widen(struct key_tree *tree, const struct outline *old,
-                                    const struct millrace_shape *shape);
 
 static inline struct millrace_text
 key_name(const struct key_node *key)

@@ -196,9 +196,11 @@ enum outcome
 encode_integer(struct column *column, const struct millrace_value *value, struct encoding *encoding)
 {
     const struct type *const type = column->type;
+    const bool is_int64 = value->type == MILLRACE_TYPE_INT ||
+                          (value->type == MILLRACE_TYPE_UINT && value->as.natural <= INT64_MAX);
 
-    if (value->type != MILLRACE_TYPE_INT || value->as.integer < type->least ||
-        value->as.integer > type->greatest || type->width > sizeof(uint64_t))
+    if (!is_int64 || value->as.integer < type->least || value->as.integer > type->greatest ||
+        type->width > sizeof(uint64_t))
         return encode_any_integer(column, value, encoding);
     return stored_if(append_word(&column->data, value->as.natural, type->width), encoding);
 }

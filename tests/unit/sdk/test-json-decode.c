@@ -407,6 +407,76 @@ test_a_shared_shape_changes_no_result(void **state)
     assert_int_equal(accepted(bench, "{\"ID\":1}")->as.structure->shape->count, 1);
 }
 
+#define SHUFFLED_KEYS 300
+#define KEYS_IN_EACH 20
+
+/* Some of the keys in random order, each with its own number. The same object is in `inner`. */
+static void
+check_shuffled(struct bench *bench, uint64_t *random)
+{
+    struct millrace_buffer members = {0};
+    bool written[SHUFFLED_KEYS] = {false};
+    size_t count = 0;
+
+    for (size_t i = 0; i < KEYS_IN_EACH; i++) {
+        const uint32_t key = random_below(random, SHUFFLED_KEYS);
+
+        if (!written[key])
+            assert_true(
+                millrace_buffer_printf(&members, "%s\"k%u\":%u", count++ > 0 ? "," : "", key, key));
+        written[key] = true;
+    }
+    bench->text.length = 0;
+    assert_true(
+        millrace_buffer_printf(&bench->text, "{\"inner\" : {%s},%s}", members.data, members.data));
+
+    const struct millrace_struct *const record = accepted(bench, bench->text.data)->as.structure;
+    for (uint32_t i = 0; i < record->shape->count; i++) {
+        const struct millrace_value *const field = &record->fields[i];
+
+        if (field->type == MILLRACE_TYPE_STRUCT) {
+            bench->text.length = 0;
+            assert_true(millrace_buffer_printf(&bench->text, "{%s}", members.data));
+            assert_json(field, bench->text.data);
+        } else if (field->type != MILLRACE_TYPE_ABSENT) {
+            assert_int_equal(field->as.integer,
+                             strtol(record->shape->fields[i].name.data + 1, NULL, 10));
+            assert_true(written[field->as.integer]);
+            count--;
+        }
+    }
+    assert_int_equal(count, 0);
+    millrace_buffer_release(&members);
+}
+
+static void
+test_keys_in_any_order_come_to_share_a_shape(void **state)
+{
+    struct bench *const bench = *state;
+    uint64_t random = 3;
+
+    millrace_json_decoder_allow_any_order(bench->decoder);
+    bench->workspace->lasting_limit = SIZE_MAX;
+    for (size_t i = 0; i < 500; i++)
+        check_shuffled(bench, &random);
+
+    const struct millrace_shape *const shape = bench->value.as.structure->shape;
+    assert_int_equal(shape->count, SHUFFLED_KEYS + 1);
+    for (size_t i = 0; i < 100; i++) {
+        check_shuffled(bench, &random);
+        assert_ptr_equal(bench->value.as.structure->shape, shape);
+    }
+
+    assert_json(accepted(bench, "{\"k1\":1,\"k1\":2}"), "{\"k1\":2}");
+    assert_json(accepted(bench, "{\"k1\":1,\"\\u006b1\":2}"), "{\"k1\":2}");
+    assert_json(accepted(bench, "{\"k1\":1,\"new\":2}"), "{\"k1\":1,\"new\":2}");
+    assert_refused(bench, "{\"k1\":1,}", "no comma after the last");
+    assert_refused(bench, "{\"k1\" 1}", "expected ':'");
+    assert_refused(bench, "{\"k1", "cut short");
+    assert_refused(bench, "{\"k1\":x}", "expected a value");
+    assert_string_equal(bench->error.field, "k1");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int
@@ -426,6 +496,7 @@ main(void)
         TEST(test_ids_as_keys_stay_bounded),
         TEST(test_optional_keys_come_to_share_a_shape),
         TEST(test_a_shared_shape_changes_no_result),
+        TEST(test_keys_in_any_order_come_to_share_a_shape),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
