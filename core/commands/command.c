@@ -108,7 +108,7 @@ load_chosen(const struct arguments *arguments, struct millrace_list files, struc
 {
     if (files.count == 0)
         return refuse_usage("no configuration was given; name a FILE, or see --help");
-    if (!config_load(files, (struct complaints){log_problem, NULL}, config))
+    if (!config_load(files, (struct complaints){.receive = log_problem}, config))
         return EXIT_USAGE;
     if (!flag_given(arguments, FLAG_PIPELINE))
         return EXIT_OK;

@@ -32,9 +32,11 @@ resolve_item(struct loading *loading, const struct node *item, const struct mill
 
     if (item->kind != NODE_TEXT)
         return refuse_structure(loading, item, option);
-    if (substitute(item->text, loading->arena, &binding->secrets, text, &error) != MILLRACE_OK)
+    if (item->resolved)
+        *text = item->text;
+    else if (substitute(item->text, loading->arena, &binding->secrets, text, &error) != MILLRACE_OK)
         return complain(loading, item->place, "%s: %s", millrace_option_key(option), error.message);
-    return !option->secret ||
+    return !(option->secret || item->secret) ||
            secrets_add(&binding->secrets, millrace_text_of(*text), loading->arena) ||
            complain_of_memory(loading, item->place);
 }

@@ -41,7 +41,7 @@ read_file(struct loading *loading, const char *path, struct file *file)
     const char *const kept_path = millrace_arena_copy(loading->arena, millrace_text_of(path));
 
     if (kept_path == NULL)
-        return complain_of_memory(loading, (struct place){path, 0});
+        return complain_of_memory(loading, (struct place){.path = path});
     if (!native_read(loading, kept_path, &file->root))
         return false;
     bind_group(loading, &file->root, &binding);
@@ -204,7 +204,7 @@ load(struct loading *loading, struct millrace_list paths, struct config *config)
     bool parsed = true;
 
     if (files.items == NULL) {
-        complain_of_memory(loading, (struct place){paths.items[0], 0});
+        complain_of_memory(loading, (struct place){.path = paths.items[0]});
         return;
     }
     for (size_t i = 0; i < paths.count; i++)

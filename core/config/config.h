@@ -52,7 +52,11 @@ enum expired_window {
 
 struct pipeline_config {
     const char *name;
-    const char *path; /* of the file that defines it */
+    const char *path;           /* of the file that defines it */
+    const struct node *written; /* its group of settings */
+    /* If that was translated from another format: the original settings, with references left in
+     * them. They are then what may be shown, since `written` has the references' values. */
+    struct millrace_pairs original;
     int64_t workers;
     struct plugin_config source;
     struct plugin_config key; /* its plugin is NULL when keys stay bytes */
@@ -91,6 +95,9 @@ struct config {
 struct complaints {
     void (*receive)(void *context, const char *problem);
     void *context;
+    /* If set, takes the problems instead, without FILE:LINE. `key` is the original setting that one
+     * is about, or NULL. */
+    void (*receive_by_key)(void *context, const char *key, const char *problem);
 };
 
 /* Reads one or more files as one configuration, loads its plugins and has them check their options,

@@ -33,7 +33,8 @@ convert(struct loading *loading, const config_setting_t *setting, const struct n
 {
     const char *const name = config_setting_name(setting);
 
-    node->place = (struct place){parent->place.path, config_setting_source_line(setting)};
+    node->place =
+        (struct place){.path = parent->place.path, .line = config_setting_source_line(setting)};
     node->key =
         name != NULL ? millrace_arena_copy(loading->arena, millrace_text_of(name)) : parent->key;
     if (node->key == NULL)
@@ -60,7 +61,8 @@ parse(struct loading *loading, const char *text, struct node *root)
     if (config_read_string(&parsed, text) == CONFIG_TRUE) {
         read = convert_children(loading, config_root_setting(&parsed), root);
     } else {
-        const struct place place = {root->place.path, (unsigned)config_error_line(&parsed)};
+        const struct place place = {.path = root->place.path,
+                                    .line = (unsigned)config_error_line(&parsed)};
         const bool repeated = strstr(config_error_text(&parsed), "duplicate") != NULL;
 
         complain(loading, place, "%s; %s", config_error_text(&parsed),
@@ -82,13 +84,14 @@ is_connect_file(const char *path)
 bool
 native_read(struct loading *loading, const char *path, struct node *root)
 {
-    const struct place whole_file = {path, 0};
+    const struct place whole_file = {.path = path};
     struct millrace_buffer text = {0};
     struct millrace_buffer prepared = {0};
     struct millrace_error error;
     bool read = false;
 
-    *root = (struct node){.kind = NODE_GROUP, .place = {path, 1}, .key = "the file"};
+    *root =
+        (struct node){.kind = NODE_GROUP, .place = {.path = path, .line = 1}, .key = "the file"};
     if (textfile_read(path, &text, &error) != MILLRACE_OK)
         complain(loading, whole_file, "%s", error.message);
     else if (is_connect_file(path))

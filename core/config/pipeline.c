@@ -201,6 +201,8 @@ pipeline_config_build(struct loading *loading, const struct node *group,
     };
 
     pipeline->path = group->place.path;
+    pipeline->written = group;
+    pipeline->original = group->original;
     build_stages(loading, (struct stage_context){group, sound ? &host : NULL, secrets}, &host,
                  pipeline);
     if (loading->problems > problems_before)

@@ -321,7 +321,7 @@ syntax_prepare(struct loading *loading, const char *path, const char *text,
                struct millrace_buffer *output)
 {
     struct scanner scanner = {
-        .loading = loading, .place = {path, 1}, .next = text, .output = output};
+        .loading = loading, .place = {.path = path, .line = 1}, .next = text, .output = output};
 
     while (*scanner.next != '\0') {
         if (!scan_token(&scanner))

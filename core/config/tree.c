@@ -48,6 +48,7 @@ complain(struct loading *loading, struct place place, const char *format, ...)
 {
     char what[LONGEST_PROBLEM] = "there are more problems; mend those above first";
     char problem[2 * LONGEST_PROBLEM];
+    char line[sizeof ":4294967295"] = "";
 
     loading->problems++;
     if (loading->problems > MOST_PROBLEMS_SHOWN + 1)
@@ -59,10 +60,16 @@ complain(struct loading *loading, struct place place, const char *format, ...)
         (void)vsnprintf(what, sizeof what, format, arguments);
         va_end(arguments);
     }
+    if (loading->complaints.receive_by_key != NULL) {
+        loading->complaints.receive_by_key(loading->complaints.context, place.key, what);
+        return false;
+    }
     if (place.line > 0)
-        (void)snprintf(problem, sizeof problem, "%s:%u: %s", place.path, place.line, what);
-    else
-        (void)snprintf(problem, sizeof problem, "%s: %s", place.path, what);
+        (void)snprintf(line, sizeof line, ":%u", place.line);
+
+    const bool names_key = place.key == NULL || strstr(what, place.key) != NULL;
+    (void)snprintf(problem, sizeof problem, "%s%s: %.200s%s%s", place.path, line,
+                   names_key ? "" : place.key, names_key ? "" : ": ", what);
     loading->complaints.receive(loading->complaints.context, problem);
     return false;
 }

@@ -8,7 +8,8 @@
 
 struct place {
     const char *path;
-    unsigned line; /* zero for the file as a whole */
+    unsigned line;   /* zero for the file as a whole */
+    const char *key; /* the original setting, if it was translated from another format */
 };
 
 enum node_kind {
@@ -24,6 +25,12 @@ struct node {
     const char *text; /* NODE_TEXT, before substitution */
     const struct node *children;
     size_t count;
+
+    /* For what was translated from another format. */
+    bool resolved;        /* `text` is final, and holds no references */
+    bool secret;          /* no message may show it */
+    const char *portable; /* `text` for a native file, with references; NULL if there is none */
+    struct millrace_pairs original; /* of a pipeline's group */
 };
 
 /* One attempt to load a configuration. It goes on past a problem where it can, so that a user sees

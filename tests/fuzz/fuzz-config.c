@@ -24,7 +24,7 @@ static void
 read_as_native(const char *path)
 {
     struct millrace_arena arena = {0};
-    struct loading loading = {.arena = &arena, .complaints = {demand_remedy, NULL}};
+    struct loading loading = {.arena = &arena, .complaints = {.receive = demand_remedy}};
     struct node root;
     const bool read = native_read(&loading, path, &root);
 

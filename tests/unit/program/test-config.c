@@ -33,8 +33,8 @@ load(const char *text)
     problems.length = 0;
     assert_true(millrace_buffer_append_string(&problems, ""));
 
-    const bool loaded =
-        config_load((struct millrace_list){&path, 1}, (struct complaints){collect, NULL}, &config);
+    const bool loaded = config_load((struct millrace_list){&path, 1},
+                                    (struct complaints){.receive = collect}, &config);
     assert_int_equal(unlink(path), 0);
     assert_int_equal(loaded, problems.length == 0);
     return loaded;
