@@ -24,6 +24,8 @@ native_block_new(struct native_writer *writer)
     for (uint32_t i = 0; made && i < layout->column_count; i++) {
         const struct table_column *const column = &layout->columns[i];
 
+        block->slots[i].notes_gaps =
+            column->fallback == FALLBACK_DEFAULT || column->fallback == FALLBACK_ZERO;
         if (column->type != NULL && !column->computed)
             made = column_init(&block->slots[i].column, column->type, column);
     }
@@ -116,6 +118,13 @@ native_block_undo(struct native_block *block)
 
 /* Filling columns. */
 
+static bool
+note_gap(struct slot *slot, size_t missing)
+{
+    return append_repeated(&slot->gaps, 0, slot->rows - slot->gaps.length) &&
+           append_repeated(&slot->gaps, 1, missing);
+}
+
 bool
 slot_pad(struct slot *slot, size_t rows)
 {
@@ -123,8 +132,7 @@ slot_pad(struct slot *slot, size_t rows)
 
     if (missing == 0)
         return true;
-    if (!append_repeated(&slot->gaps, 0, slot->rows - slot->gaps.length) ||
-        !append_repeated(&slot->gaps, 1, missing) ||
+    if ((slot->notes_gaps && !note_gap(slot, missing)) ||
         !column_append_blanks(&slot->column, missing)) {
         if (slot->gaps.length > slot->rows)
             slot->gaps.length = slot->rows;
@@ -150,9 +158,7 @@ block_on_type(const struct table_column *column, struct encoding *encoding)
 static bool
 is_missing(const struct type *type, const struct millrace_value *value)
 {
-    if (type == NULL || !type_holds_null(type))
-        return is_null(branch_of(value));
-    return value->type == MILLRACE_TYPE_ABSENT;
+    return is_null(branch_of(value)) && (type == NULL || !type_holds_null(type));
 }
 
 /* For a slot that the row before did not fill. */
@@ -176,11 +182,13 @@ fill_after_gap(struct native_block *block, uint32_t index, const struct millrace
 }
 
 static inline enum outcome
-fill(struct native_block *block, uint32_t index, const struct millrace_value *value)
+fill(struct native_block *block, size_t row, uint32_t index, const struct millrace_value *value)
 {
+    if (value->type == MILLRACE_TYPE_ABSENT)
+        return MISSING;
+
     struct slot *const slot = &block->slots[index];
-    const size_t row = block->rows;
-    const enum outcome outcome = slot->rows == row && row > 0 && value->type != MILLRACE_TYPE_ABSENT
+    const enum outcome outcome = slot->rows == row && row > 0
                                      ? slot->column.encode(&slot->column, value, &block->encoding)
                                      : fill_after_gap(block, index, value);
 
@@ -195,7 +203,7 @@ fill(struct native_block *block, uint32_t index, const struct millrace_value *va
 enum outcome
 block_fill(struct native_block *block, uint32_t column, const struct millrace_value *value)
 {
-    return fill(block, column, value);
+    return fill(block, block->rows, column, value);
 }
 
 enum outcome
@@ -240,11 +248,24 @@ refuse_scalar(const struct millrace_value *value, struct encoding *encoding)
     return REFUSED;
 }
 
-/* The columns of a nest are judged along with it. */
-static bool
-must_be_filled(const struct table_column *column)
+static inline enum outcome
+fill_columns(struct native_block *block, const struct plan *plan,
+             const struct millrace_value *values)
 {
-    return column->fallback == FALLBACK_REFUSE && column->nest == NO_NEST;
+    const struct route *const end = plan->matched + plan->column_count;
+    const size_t row = block->rows;
+
+    for (const struct route *route = plan->matched; route < end; route++) {
+        const enum outcome outcome = fill(block, row, route->to, &values[route->field]);
+
+        if (outcome != STORED && outcome != MISSING)
+            return outcome;
+    }
+    for (uint32_t i = 0; i < plan->required_count; i++) {
+        if (!block_row_has(block, plan->required[i]))
+            return block_refuse_missing(block, plan->required[i]);
+    }
+    return STORED;
 }
 
 static enum outcome
@@ -266,19 +287,9 @@ append_row(struct native_block *block, const struct millrace_value *value)
     if (!has_matched_field(&record, plan))
         return refuse_unmatched(&record, encoding);
 
-    for (uint32_t i = 0; i < plan->column_count; i++) {
-        const struct route route = plan->matched[i];
-        const enum outcome outcome = fill(block, route.to, &record.values[route.field]);
-
-        if (outcome == STORED)
-            continue;
-        if (outcome != MISSING)
-            return outcome;
-        if (must_be_filled(&layout->columns[route.to]))
-            return block_refuse_missing(block, route.to);
-    }
-    if (plan->unfilled_required != NO_NAME)
-        return block_refuse_missing(block, plan->unfilled_required);
+    const enum outcome outcome = fill_columns(block, plan, record.values);
+    if (outcome != STORED)
+        return outcome;
     count_ignored(plan, &record, encoding);
     return plan->nest_count > 0 ? block_fill_nests(block, plan, &record) : STORED;
 }

@@ -82,16 +82,6 @@ column_release(struct column *column)
     millrace_arena_release(&column->types);
 }
 
-bool
-append_repeated(struct millrace_buffer *buffer, uint8_t byte, size_t count)
-{
-    if (!millrace_buffer_reserve(buffer, count))
-        return false;
-    memset(buffer->data + buffer->length, byte, count);
-    buffer->length += count;
-    return true;
-}
-
 static bool
 append_words(struct millrace_buffer *buffer, uint64_t word, size_t width, size_t count)
 {

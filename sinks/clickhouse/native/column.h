@@ -12,6 +12,7 @@
 #include <endian.h>
 
 #define LONGEST_VARINT 10
+#define SHORT_RUN 64
 
 /* In the `data` of a Dynamic, a value that lies in `shared`. */
 #define SHARED_DISCRIMINATOR 254
@@ -72,7 +73,19 @@ void column_truncate(struct column *column, size_t count);
 /* A value of a String or JSON column. Cheap as long as `index` does not go back. */
 struct millrace_text column_string(struct column *column, size_t index);
 
-bool append_repeated(struct millrace_buffer *buffer, uint8_t byte, size_t count);
+/* Sparse columns are padded a few rows at a time, and a memset of fixed size needs no call. */
+static inline bool
+append_repeated(struct millrace_buffer *buffer, uint8_t byte, size_t count)
+{
+    if (!millrace_buffer_reserve(buffer, count + SHORT_RUN))
+        return false;
+    if (count <= SHORT_RUN)
+        memset(buffer->data + buffer->length, byte, SHORT_RUN);
+    else
+        memset(buffer->data + buffer->length, byte, count);
+    buffer->length += count;
+    return true;
+}
 
 /* Appends the `width` low bytes, of at most eight. */
 static inline bool

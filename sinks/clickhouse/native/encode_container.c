@@ -137,17 +137,23 @@ encode_map(struct column *column, const struct millrace_value *value, struct enc
 
 /* Tuples. */
 
-static enum outcome
+static __attribute__((cold)) enum outcome
+failed_in_element(enum outcome outcome, struct encoding *encoding, const struct type *tuple,
+                  uint32_t index)
+{
+    const struct millrace_text name = tuple->members[index].name;
+
+    return name.data != NULL ? failed_in_field(outcome, encoding, name)
+                             : failed_in_item(outcome, encoding, index);
+}
+
+static inline enum outcome
 encode_element(struct column *column, uint32_t index, const struct millrace_value *value,
                struct encoding *encoding)
 {
-    const struct millrace_text name = column->type->members[index].name;
     const enum outcome outcome = encode_inner(&column->children[index], value, encoding);
 
-    if (outcome == STORED)
-        return STORED;
-    return name.data != NULL ? failed_in_field(outcome, encoding, name)
-                             : failed_in_item(outcome, encoding, index);
+    return outcome == STORED ? STORED : failed_in_element(outcome, encoding, column->type, index);
 }
 
 static enum outcome

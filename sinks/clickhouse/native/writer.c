@@ -121,16 +121,27 @@ make_claims(const struct native_layout *layout, const struct names *names,
     }
 }
 
+static size_t
+count_required(const struct native_layout *layout)
+{
+    size_t count = 0;
+
+    for (uint32_t i = 0; i < layout->column_count; i++)
+        count += layout->columns[i].fallback == FALLBACK_REFUSE ? 1 : 0;
+    return count;
+}
+
 static bool
-plan_record(const struct native_writer *writer, struct millrace_arena *arena,
-            const struct claim *claims, struct plan *plan)
+plan_record(const struct native_writer *writer, struct millrace_arena *arena, struct plan *plan)
 {
     const struct native_layout *const layout = writer->layout;
     bool *const reached =
         millrace_arena_array(&writer->workspace->scratch, layout->nest_count, sizeof *reached);
     uint32_t *const nests = millrace_arena_array(arena, layout->nest_count, sizeof *nests);
+    uint32_t *const required =
+        millrace_arena_array(arena, count_required(layout), sizeof *required);
 
-    if (reached == NULL || nests == NULL)
+    if (reached == NULL || nests == NULL || required == NULL)
         return false;
     for (uint32_t i = 0; i < plan->matched_count; i++) {
         const struct target *const target = &layout->targets[plan->matched[i].to];
@@ -148,13 +159,14 @@ plan_record(const struct native_writer *writer, struct millrace_arena *arena,
     plan->nests = nests;
 
     /* The columns of a nest that is reached are judged along with it. */
-    for (uint32_t i = layout->column_count; i-- > 0;) {
+    for (uint32_t i = 0; i < layout->column_count; i++) {
         const struct table_column *const column = &layout->columns[i];
 
-        if (column->fallback == FALLBACK_REFUSE && !claims[i].made &&
+        if (column->fallback == FALLBACK_REFUSE &&
             (column->nest == NO_NEST || !reached[column->nest]))
-            plan->unfilled_required = i;
+            required[plan->required_count++] = i;
     }
+    plan->required = required;
     return true;
 }
 
@@ -199,9 +211,8 @@ writer_make_plan(struct native_writer *writer, const struct names *names,
     }
     plan->matched = routes;
     plan->ignored = routes + plan->matched_count;
-    plan->unfilled_required = NO_NAME;
 
-    if (names == &writer->layout->target_names && !plan_record(writer, arena, claims, plan))
+    if (names == &writer->layout->target_names && !plan_record(writer, arena, plan))
         return NULL;
     if (object->shape != NULL &&
         !millrace_plans_keep(&writer->plans[names->id], workspace, object->shape, plan))

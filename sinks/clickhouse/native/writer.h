@@ -26,9 +26,10 @@ struct plan {
     struct oneofs oneofs; /* those that a name takes as a whole */
 
     /* The rest is for whole records. */
-    uint32_t column_count;      /* how many of `matched`, from the first, lead to columns */
-    uint32_t unfilled_required; /* a column that refuses to be left out, yet is; or NO_NAME */
-    const uint32_t *nests;      /* those that any field leads to */
+    uint32_t column_count;    /* how many of `matched`, from the first, lead to columns */
+    const uint32_t *required; /* columns that refuse to be left out */
+    uint32_t required_count;
+    const uint32_t *nests; /* those that any field leads to */
     uint32_t nest_count;
 };
 
