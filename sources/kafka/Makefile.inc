@@ -16,17 +16,21 @@ sources_source_kafka_la_SOURCES = \
 	sources/kafka/group.h \
 	sources/kafka/inbox.c \
 	sources/kafka/inbox.h \
+	sources/kafka/oidc.c \
+	sources/kafka/oidc.h \
 	sources/kafka/plugin.c \
 	sources/kafka/postman.c \
 	sources/kafka/postman.h \
 	sources/kafka/rereader.c \
 	sources/kafka/rereader.h \
+	sources/kafka/security.c \
+	sources/kafka/security.h \
 	sources/kafka/settings.c \
 	sources/kafka/settings.h \
 	sources/kafka/stream.c \
 	sources/kafka/stream.h \
 	sources/kafka/subscription.c \
 	sources/kafka/subscription.h
-sources_source_kafka_la_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS)
-sources_source_kafka_la_LIBADD = $(LIBMILLRACE) $(RDKAFKA_LIBS)
+sources_source_kafka_la_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS) $(WEB_JSON_CFLAGS)
+sources_source_kafka_la_LIBADD = $(LIBWEB_JSON) $(LIBMILLRACE) $(RDKAFKA_LIBS)
 sources_source_kafka_la_LDFLAGS = $(LINK_AS_PLUGIN)

@@ -2,7 +2,11 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "client.h"
 
+#include "oidc.h"
+#include "security.h"
+
 #include <millrace/buffer.h>
+#include <millrace/clock.h>
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +18,8 @@
 #define SMALLEST_QUEUE ((size_t)256 << 10)
 /* What librdkafka spends on a queued message besides its payload. */
 #define MESSAGE_OVERHEAD 330
+/* librdkafka repeats an error that lasts every 30 seconds. */
+#define REFUSAL_LASTS_MS 35000
 
 static const struct millrace_pair common_defaults[] = {
     {"client.id", "millrace"},
@@ -99,16 +105,21 @@ classify(rd_kafka_resp_err_t code)
 }
 
 static const char *
-remedy_for(rd_kafka_resp_err_t code)
+remedy_for(rd_kafka_resp_err_t code, enum role role)
 {
     switch (code) {
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
         return "; create the topic, or correct its name";
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+        return "; allow this user Read on the group";
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+        return role == ROLE_PRODUCER
+                   ? "; allow this user Write on the topic, and Create if it does not exist"
+                   : "; allow this user Read on the topic";
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
-        return "; grant this user access to it";
+        return "; allow this user Write on the topic, and before Kafka 2.8 IdempotentWrite on the "
+               "cluster";
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
         return "; raise max.message.bytes on that topic";
@@ -154,7 +165,39 @@ client_fail(const struct client *client, rd_kafka_resp_err_t code, struct millra
     if (unanswered && client->trouble != MILLRACE_OK)
         return millrace_fail(error, client->trouble, "cannot %s: %s", task, client->reason);
     return millrace_fail(error, classify(code), "cannot %s: %s%s", task, rd_kafka_err2str(code),
-                         remedy_for(code));
+                         remedy_for(code, client->role));
+}
+
+enum millrace_status
+client_explain(struct client *client, enum millrace_status status, struct millrace_error *error)
+{
+    if (status != MILLRACE_TRANSIENT)
+        return status;
+
+    rd_kafka_queue_t *const events = client->role == ROLE_PRODUCER
+                                         ? rd_kafka_queue_get_main(client->handle)
+                                         : rd_kafka_queue_get_consumer(client->handle);
+    (void)rd_kafka_queue_poll_callback(events, 0);
+    rd_kafka_queue_destroy(events);
+    if (client->trouble == MILLRACE_OK)
+        return status;
+    client->trouble_is_new = false;
+    return client_fail(client, RD_KAFKA_RESP_ERR__TRANSPORT, error, "reach Kafka");
+}
+
+static enum millrace_status
+judge_error(const struct client *client, rd_kafka_resp_err_t code, const char *reason,
+            const char **remedy)
+{
+    /* This reason is our own, and has its remedy. */
+    if (client->oidc != NULL && strstr(reason, "Failed to acquire") != NULL)
+        return oidc_trouble(client->oidc) == MILLRACE_BLOCKED ? MILLRACE_BLOCKED
+                                                              : MILLRACE_TRANSIENT;
+
+    *remedy = security_remedy(client->settings->properties, code, reason, client->proven);
+    if (*remedy == NULL && classify(code) == MILLRACE_BLOCKED)
+        *remedy = "check the source's properties";
+    return *remedy != NULL ? MILLRACE_BLOCKED : MILLRACE_TRANSIENT;
 }
 
 static void
@@ -170,10 +213,28 @@ on_error(rd_kafka_t *handle, int number, const char *reason, void *opaque)
     /* A deleted topic's partitions say so one by one, perhaps late; the group tells of it too. */
     if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
         return;
-    client->trouble = classify(code);
+
+    const char *remedy = NULL;
+    const enum millrace_status trouble = judge_error(client, code, reason, &remedy);
+    const int64_t now_ms = millrace_steady_ms();
+    /* A broker or an address that is down must not hide that the others refuse the login. */
+    if (trouble == MILLRACE_TRANSIENT && client->trouble == MILLRACE_BLOCKED &&
+        now_ms - client->trouble_ms < REFUSAL_LASTS_MS)
+        return;
+    client->trouble = trouble;
+    client->trouble_ms = now_ms;
     client->trouble_is_new = true;
-    (void)snprintf(client->reason, sizeof client->reason, "%s%s", reason,
-                   client->trouble == MILLRACE_BLOCKED ? "; check the source's properties" : "");
+    (void)snprintf(client->reason, sizeof client->reason, "%s%s%s", reason,
+                   remedy != NULL ? "; " : "", remedy != NULL ? remedy : "");
+}
+
+static void
+on_token_due(rd_kafka_t *handle, const char *config, void *opaque)
+{
+    const struct client *const client = opaque;
+
+    (void)config;
+    oidc_refresh(client->oidc, handle);
 }
 
 /* Called on librdkafka's own threads. */
@@ -273,6 +334,8 @@ set_properties(rd_kafka_conf_t *conf, const struct client *client, enum role rol
     for (size_t i = 0; done && i < properties.count; i++) {
         const struct millrace_pair *const property = &properties.items[i];
 
+        if (oidc_serves(properties, property->key))
+            continue;
         if (strcmp(property->key, "group.instance.id") != 0)
             done = set(conf, property->key, property->value);
         else if (role == ROLE_MEMBER)
@@ -325,21 +388,60 @@ client_configure(struct client *client, enum role role, struct millrace_error *e
     return NULL;
 }
 
+/* Tokens are fetched on a thread of librdkafka's, since a client may go unpolled for long. */
+static enum millrace_status
+create_handle(struct client *client, rd_kafka_conf_t *conf, struct millrace_error *error)
+{
+    char reason[CLIENT_REASON_SIZE];
+
+    if (client->oidc != NULL) {
+        rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf, on_token_due);
+        rd_kafka_conf_enable_sasl_queue(conf, 1);
+    }
+    client->handle =
+        rd_kafka_new(client->role == ROLE_PRODUCER ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf,
+                     reason, sizeof reason);
+    if (client->handle == NULL) {
+        rd_kafka_conf_destroy(conf);
+        /* The member has started with the same properties, so a file is being replaced. */
+        return millrace_fail(error,
+                             client->role == ROLE_MEMBER ? MILLRACE_FAILED : MILLRACE_BLOCKED,
+                             "cannot start a Kafka client: %s; check the source's properties, and "
+                             "the files and passwords that they give",
+                             reason);
+    }
+
+    rd_kafka_error_t *const refusal =
+        client->oidc != NULL ? rd_kafka_sasl_background_callbacks_enable(client->handle) : NULL;
+    if (refusal == NULL)
+        return MILLRACE_OK;
+    (void)millrace_fail(error, MILLRACE_FAILED, "cannot fetch tokens for Kafka: %s",
+                        rd_kafka_error_string(refusal));
+    rd_kafka_error_destroy(refusal);
+    return MILLRACE_FAILED;
+}
+
 enum millrace_status
 client_open(struct client *client, enum role role, rd_kafka_conf_t *conf,
             struct millrace_error *error)
 {
-    char reason[CLIENT_REASON_SIZE];
+    const struct millrace_pairs properties = client->settings->properties;
 
+    client->role = role;
+    client->proven = role != ROLE_MEMBER;
     client->trouble = MILLRACE_OK;
     client->trouble_is_new = false;
-    client->handle = rd_kafka_new(role == ROLE_PRODUCER ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER,
-                                  conf, reason, sizeof reason);
-    if (client->handle == NULL) {
+    security_warn(properties, client->host);
+
+    enum millrace_status status =
+        oidc_wanted(properties) ? oidc_new(properties, &client->oidc, error) : MILLRACE_OK;
+    if (status == MILLRACE_OK)
+        status = create_handle(client, conf, error);
+    else
         rd_kafka_conf_destroy(conf);
-        return millrace_fail(error, MILLRACE_FAILED,
-                             "cannot start a Kafka client: %s; check the source's properties",
-                             reason);
+    if (status != MILLRACE_OK) {
+        client_close(client);
+        return status;
     }
     if (role != ROLE_PRODUCER)
         (void)rd_kafka_poll_set_consumer(client->handle);
@@ -349,9 +451,12 @@ client_open(struct client *client, enum role role, rd_kafka_conf_t *conf,
 void
 client_close(struct client *client)
 {
+    oidc_cancel(client->oidc);
     if (client->handle != NULL)
         rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     client->handle = NULL;
+    oidc_free(client->oidc);
+    client->oidc = NULL;
 }
 
 bool

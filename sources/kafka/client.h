@@ -7,7 +7,7 @@
 
 #include <librdkafka/rdkafka.h>
 
-#define CLIENT_REASON_SIZE 512
+#define CLIENT_REASON_SIZE 768
 /* For one request that the caller waits on. */
 #define CLIENT_TIMEOUT_MS 5000
 
@@ -22,10 +22,14 @@ struct client {
     rd_kafka_t *handle;
     const struct settings *settings;
     const struct millrace_host *host;
-    void *owner; /* for the callbacks that the owner adds */
+    enum role role;
+    struct oidc *oidc; /* NULL unless it logs in with tokens */
+    bool proven;       /* a broker has served it, or the member that it works for */
+    void *owner;       /* for the callbacks that the owner adds */
     /* The latest connection error. It is kept by whichever thread polls the client. */
     enum millrace_status trouble;
     char reason[CLIENT_REASON_SIZE];
+    int64_t trouble_ms;
     bool trouble_is_new;
 };
 
@@ -50,5 +54,10 @@ bool client_property(const struct client *client, const char *key,
 enum millrace_status client_fail(const struct client *client, rd_kafka_resp_err_t code,
                                  struct millrace_error *error, const char *doing, ...)
     MILLRACE_PRINTF(4, 5);
+
+/* Gives a TRANSIENT failure the refused connection or login behind it, if there is one. It serves
+ * the client's events, so it is for a client that has nothing to fetch yet. */
+enum millrace_status client_explain(struct client *client, enum millrace_status status,
+                                    struct millrace_error *error);
 
 #endif

@@ -54,6 +54,7 @@ on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t code,
         forget_partition_counts(group);
         group->out_of_memory = !assignment_set(&group->assignment, partitions);
         group->client.trouble = MILLRACE_OK;
+        group->client.proven = true;
         group->standing = STANDING_OFFERED;
         group->news = MILLRACE_EVENT_ASSIGNED;
     } else if (group->leaving || group->standing == STANDING_NONE) {
@@ -154,15 +155,7 @@ group_serve(struct group *group, int timeout_ms, struct millrace_event *event,
 enum millrace_status
 group_explain(struct group *group, enum millrace_status status, struct millrace_error *error)
 {
-    struct client *const client = &group->client;
-
-    if (status != MILLRACE_TRANSIENT || group->subscription != NULL)
-        return status;
-    (void)rd_kafka_queue_poll_callback(group->events, 0);
-    if (client->trouble == MILLRACE_OK)
-        return status;
-    client->trouble_is_new = false;
-    return client_fail(client, RD_KAFKA_RESP_ERR__TRANSPORT, error, "reach Kafka");
+    return group->subscription == NULL ? client_explain(&group->client, status, error) : status;
 }
 
 enum millrace_status

@@ -44,7 +44,9 @@ open_client(struct postman *postman, const struct millrace_letter *letters,
     rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
 
     const enum millrace_status status = client_open(client, ROLE_PRODUCER, conf, error);
-    return status == MILLRACE_OK ? dead_topic_ensure(client, letters, error) : status;
+    if (status != MILLRACE_OK)
+        return status;
+    return client_explain(client, dead_topic_ensure(client, letters, error), error);
 }
 
 static rd_kafka_resp_err_t

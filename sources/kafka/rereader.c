@@ -65,16 +65,20 @@ rereader_begin(struct rereader *rereader, const struct millrace_range *ranges, s
     rereader->ranges = ranges;
     rereader->unfinished = 0;
     rereader->gaps_told = 0;
-    if (conf == NULL || client_open(client, ROLE_REREADER, conf, error) != MILLRACE_OK)
-        return MILLRACE_FAILED;
+
+    enum millrace_status status =
+        conf == NULL ? MILLRACE_FAILED : client_open(client, ROLE_REREADER, conf, error);
+    if (status != MILLRACE_OK)
+        return status;
     inbox_open(&rereader->inbox, client, rd_kafka_queue_get_consumer(client->handle));
 
     struct millrace_arena arena = {0};
     const struct millrace_positions found = {
         millrace_arena_array(&arena, count, sizeof found.items[0]), count};
     rd_kafka_topic_partition_list_t *const list = rd_kafka_topic_partition_list_new((int)count);
-    enum millrace_status status = found.items == NULL ? millrace_fail_memory(error)
-                                                      : find_starts(rereader, list, found, error);
+    status = found.items == NULL
+                 ? millrace_fail_memory(error)
+                 : client_explain(client, find_starts(rereader, list, found, error), error);
     if (status == MILLRACE_OK)
         status = start_fetching(rereader, list, error);
     rd_kafka_topic_partition_list_destroy(list);

@@ -3,6 +3,9 @@
 #include "settings.h"
 
 #include "client.h"
+#include "oidc.h"
+#include "security.h"
+
 #include <millrace/pattern.h>
 
 #include <stdlib.h>
@@ -135,6 +138,12 @@ check_property(rd_kafka_conf_t *conf, const struct millrace_pair *property,
     if (result == RD_KAFKA_CONF_OK)
         return check_reserved(property, error);
 
+    if (strstr(property->key, "oauthbearer") != NULL &&
+        strstr(reason, "not supported in this build") != NULL)
+        return millrace_fail_option(error, "properties",
+                                    "%s does nothing by itself; set sasl.oauthbearer.method=oidc",
+                                    property->key);
+
     /* librdkafka's reason may repeat the value. */
     const bool secret =
         strstr(property->key, "password") != NULL || strstr(property->key, "secret") != NULL ||
@@ -150,9 +159,13 @@ check_properties(const struct settings *settings, struct millrace_error *error)
     rd_kafka_conf_t *const conf = rd_kafka_conf_new();
     enum millrace_status status = MILLRACE_OK;
 
-    for (size_t i = 0; status == MILLRACE_OK && i < settings->properties.count; i++)
-        status = check_property(conf, &settings->properties.items[i], error);
+    for (size_t i = 0; status == MILLRACE_OK && i < settings->properties.count; i++) {
+        if (!oidc_serves(settings->properties, settings->properties.items[i].key))
+            status = check_property(conf, &settings->properties.items[i], error);
+    }
     rd_kafka_conf_destroy(conf);
+    if (status == MILLRACE_OK)
+        status = security_check(settings->properties, error);
 
     if (status == MILLRACE_OK && !settings_start_at_end(settings) &&
         !is_one_of(offset_reset(settings), "earliest", "smallest", "beginning"))

@@ -15,7 +15,6 @@ _SETTINGS = {
     "process.roles": "broker,controller",
     "node.id": "1",
     "controller.listener.names": "CONTROLLER",
-    "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT",
     # Groups and transactions on one node.
     "offsets.topic.replication.factor": "1",
     "offsets.topic.num.partitions": "2",
@@ -52,16 +51,30 @@ _JAVA = [
 
 
 class Broker(Kafka):
-    """`settings` are added to the broker's properties."""
+    """`settings` are added to the broker's properties.
 
-    def __init__(self, home: Path, settings: Mapping[str, str] | None = None) -> None:
-        client, controller = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}"
-        super().__init__(client)
+    `listeners` gives the protocol of each further listener, and `addresses` then has their ports.
+    """
+
+    def __init__(
+        self,
+        home: Path,
+        settings: Mapping[str, str] | None = None,
+        listeners: Mapping[str, str] | None = None,
+    ) -> None:
+        protocols = {"PLAINTEXT": "PLAINTEXT", **(listeners or {})}
+        self.addresses = {name: f"127.0.0.1:{free_port()}" for name in protocols}
+        advertised = ",".join(f"{name}://{address}" for name, address in self.addresses.items())
+        controller = f"127.0.0.1:{free_port()}"
+        super().__init__(self.addresses["PLAINTEXT"])
         self._home = home
         properties = {
             **_SETTINGS,
-            "listeners": f"PLAINTEXT://{client},CONTROLLER://{controller}",
-            "advertised.listeners": f"PLAINTEXT://{client}",
+            "listeners": f"{advertised},CONTROLLER://{controller}",
+            "advertised.listeners": advertised,
+            "listener.security.protocol.map": ",".join(
+                f"{name}:{kind}" for name, kind in {**protocols, "CONTROLLER": "PLAINTEXT"}.items()
+            ),
             "controller.quorum.voters": f"1@{controller}",
             "log.dirs": str(home / "data"),
             **(settings or {}),
