@@ -1,4 +1,4 @@
-/* Fuzzes the JSON decoder and writer, with jansson as the judge.
+/* Fuzzes the JSON decoder, writer and respelling, with jansson as the judge.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "tests/unit/sdk/json-oracle.h"
 
@@ -10,6 +10,33 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static size_t
+count_lines(struct millrace_text text)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == '\n' ? 1 : 0;
+    return count;
+}
+
+/* Respelling keeps the lines of any text, and the validity of one that has it. */
+static void
+check_respelling(struct millrace_json_decoder *decoder, struct millrace_text text)
+{
+    struct millrace_buffer strict = {0};
+    struct millrace_value value;
+    struct millrace_error error;
+
+    if (!millrace_json_tighten(&strict, text) ||
+        count_lines(millrace_buffer_text(&strict)) != count_lines(text))
+        abort();
+    if (millrace_json_decode(decoder, text, &value, &error) == MILLRACE_OK &&
+        millrace_json_decode(decoder, millrace_buffer_text(&strict), &value, &error) != MILLRACE_OK)
+        abort();
+    millrace_buffer_release(&strict);
+}
+
 static void
 check(struct millrace_json_decoder *decoder, struct millrace_text text)
 {
@@ -18,6 +45,7 @@ check(struct millrace_json_decoder *decoder, struct millrace_text text)
 
     if (compare_with_jansson(decoder, text) == DISAGREE)
         abort();
+    check_respelling(decoder, text);
 
     const bool taken = millrace_json_decode_records(decoder, text, &records, &error) == MILLRACE_OK;
     if (!millrace_utf8_valid(

@@ -32,3 +32,12 @@ check_PROGRAMS += tests/unit/clickhouse/test-replies
 tests_unit_clickhouse_test_replies_SOURCES = tests/unit/clickhouse/test-replies.c
 tests_unit_clickhouse_test_replies_CPPFLAGS = $(CLICKHOUSE_TEST_FLAGS)
 tests_unit_clickhouse_test_replies_LDADD = $(CLICKHOUSE_TEST_LIBS)
+
+if FUZZERS
+noinst_PROGRAMS += tests/fuzz/fuzz-text
+tests_fuzz_fuzz_text_SOURCES = tests/fuzz/fuzz-text.c
+tests_fuzz_fuzz_text_CPPFLAGS = $(CLICKHOUSE_TEST_FLAGS)
+tests_fuzz_fuzz_text_LDFLAGS = $(LINK_AS_FUZZER)
+tests_fuzz_fuzz_text_LDADD = sinks/clickhouse/libclickhouse.la $(LIBMILLRACE)
+endif
+EXTRA_DIST += tests/fuzz/corpus/text
