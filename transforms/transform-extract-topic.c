@@ -1,5 +1,6 @@
 /* extract-topic: route a record by one of its fields, or by its whole key or value.
  * SPDX-License-Identifier: Apache-2.0 */
+#include <millrace/extension/router.h>
 #include <millrace/transform.h>
 
 struct extract {
@@ -101,8 +102,15 @@ topic_apply(void *self, struct millrace_record *record, struct millrace_error *e
     return status;
 }
 
+static const void *
+topic_extension(const void *self, const char *id)
+{
+    (void)self;
+    return millrace_offer_router(id, false);
+}
+
 MILLRACE_TRANSFORM(.name = "extract-topic",
                    .summary = "Route each record by a field, its key or its value",
                    .instance_size = sizeof(struct extract), .options = options,
                    .check = topic_check, .open = topic_open, .close = topic_close,
-                   .apply = topic_apply);
+                   .extension = topic_extension, .apply = topic_apply);

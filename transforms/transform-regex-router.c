@@ -1,5 +1,6 @@
 /* regex-router: rewrite a destination that matches a pattern, with Java's replacements.
  * SPDX-License-Identifier: Apache-2.0 */
+#include <millrace/extension/router.h>
 #include <millrace/pattern.h>
 #include <millrace/transform.h>
 
@@ -156,7 +157,14 @@ router_apply(void *self, struct millrace_record *record, struct millrace_error *
                              : millrace_record_route(record, name, error);
 }
 
+static const void *
+router_extension(const void *self, const char *id)
+{
+    (void)self;
+    return millrace_offer_router(id, true);
+}
+
 MILLRACE_TRANSFORM(.name = "regex-router", .summary = "Rewrite the topic by a regular expression",
                    .instance_size = sizeof(struct router), .options = options,
                    .check = router_check, .open = router_open, .close = router_close,
-                   .apply = router_apply);
+                   .extension = router_extension, .apply = router_apply);

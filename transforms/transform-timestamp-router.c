@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "date-format/date-format.h"
 
+#include <millrace/extension/router.h>
 #include <millrace/transform.h>
 
 #define TOPIC "${topic}"
@@ -92,8 +93,15 @@ router_apply(void *self, struct millrace_record *record, struct millrace_error *
     return millrace_record_route(record, (struct millrace_text){copy, router->name.length}, error);
 }
 
+static const void *
+router_extension(const void *self, const char *id)
+{
+    (void)self;
+    return millrace_offer_router(id, false);
+}
+
 MILLRACE_TRANSFORM(.name = "timestamp-router",
                    .summary = "Route each record by its message's timestamp",
                    .instance_size = sizeof(struct router), .options = options,
                    .check = router_check, .open = router_open, .close = router_close,
-                   .apply = router_apply);
+                   .extension = router_extension, .apply = router_apply);

@@ -118,9 +118,9 @@ describe_batch(const struct millrace_position *position)
     switch (mark_parse(position->note, &mark)) {
     case NOTE_MARK:
         millrace_timestamp_format((struct millrace_span){mark.sealed_ms / 1000, 0}, 0, sealed);
-        return json_pack("{sb ss sI sI ss}", "readable", true, "id", mark.id.text, "first",
+        return json_pack("{sb ss sI sI ss?}", "readable", true, "id", mark.id.text, "first",
                          (json_int_t)position->at.offset, "end", (json_int_t)mark.end, "sealed",
-                         sealed);
+                         mark.sealed_ms != 0 ? sealed : NULL);
     case NOTE_UNREADABLE:
         return json_pack("{sb}", "readable", false);
     default:
@@ -146,17 +146,18 @@ static bool
 flatten_batch(json_t *row)
 {
     const json_t *const batch = json_object_get(row, "unfinished");
+    const char *const sealed = json_string_value(json_object_get(batch, "sealed"));
 
     if (json_is_null(batch))
         return true;
     return json_object_set_new(
                row, "unfinished",
                json_is_true(json_object_get(batch, "readable"))
-                   ? json_sprintf("%" JSON_INTEGER_FORMAT "-%" JSON_INTEGER_FORMAT
-                                  ", batch %s, sealed %s",
-                                  json_integer_value(json_object_get(batch, "first")),
-                                  json_integer_value(json_object_get(batch, "end")) - 1,
-                                  report_string(batch, "id"), report_string(batch, "sealed"))
+                   ? json_sprintf(
+                         "%" JSON_INTEGER_FORMAT "-%" JSON_INTEGER_FORMAT ", batch %s, sealed %s",
+                         json_integer_value(json_object_get(batch, "first")),
+                         json_integer_value(json_object_get(batch, "end")) - 1,
+                         report_string(batch, "id"), sealed != NULL ? sealed : "by another program")
                    : json_string("a mark that this release cannot read")) == 0;
 }
 

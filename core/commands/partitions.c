@@ -130,6 +130,70 @@ read_committed(struct partitions *partitions, struct partition_filter filter,
     return sift(&partitions->committed, filter, error);
 }
 
+static bool
+adopt_entry(struct millrace_position *position, const struct ledger_entry *entry,
+            struct millrace_arena *arena)
+{
+    char note[MARK_NOTE_SIZE];
+
+    position->at.offset = entry->at.offset;
+    if (entry->kind == NOTE_NO_MARK)
+        position->note = NULL;
+    if (entry->kind != NOTE_MARK)
+        return true;
+    mark_format(&entry->mark, note);
+    position->note = millrace_arena_copy(arena, millrace_text_of(note));
+    return position->note != NULL;
+}
+
+/* Replaces what is committed by where the keepermap ledger has the partitions. */
+static enum millrace_status
+read_state(struct partitions *partitions, struct millrace_error *error)
+{
+    const struct millrace_positions positions = partitions->committed;
+    const struct ledger ledger = state_ledger(&partitions->keeper.state);
+    struct millrace_arena *const arena = &partitions->arena;
+    struct millrace_origin *const origins =
+        millrace_arena_array(arena, positions.count, sizeof *origins);
+    const char **const topics = millrace_arena_array(arena, positions.count, sizeof *topics);
+    size_t topic_count = 0;
+    struct ledger_entries entries = {0};
+
+    if (origins == NULL || topics == NULL)
+        return millrace_fail_memory(error);
+    for (size_t i = 0; i < positions.count; i++) {
+        origins[i] = positions.items[i].at;
+        if (i == 0 || strcmp(origins[i - 1].topic, origins[i].topic) != 0)
+            topics[topic_count++] = origins[i].topic;
+    }
+
+    enum millrace_status status = ledger.take(ledger.context, origins, positions.count, error);
+    if (status == MILLRACE_OK)
+        status = ledger_read(&ledger, (struct millrace_list){topics, topic_count}, arena, &entries,
+                             error);
+    for (size_t i = 0; status == MILLRACE_OK && i < positions.count; i++) {
+        const struct ledger_entry *const entry = ledger_find(entries, &origins[i]);
+
+        if (entry != NULL && !adopt_entry(&positions.items[i], entry, arena))
+            status = millrace_fail_memory(error);
+    }
+    return status;
+}
+
+static enum millrace_status
+open_ledger(struct partitions *partitions, const struct pipeline_config *pipeline,
+            struct millrace_error *error)
+{
+    partitions->offsets =
+        (struct offsets_ledger){partitions->source, partitions->plugin->source, partitions->marks};
+    if (pipeline->ledger != LEDGER_KEEPERMAP)
+        return MILLRACE_OK;
+
+    const enum millrace_status status = keeper_open(
+        &partitions->keeper, pipeline, &partitions->host, &partitions->offsets, true, error);
+    return status == MILLRACE_OK ? read_state(partitions, error) : status;
+}
+
 enum millrace_status
 partitions_open(struct partitions *partitions, const struct pipeline_config *pipeline,
                 struct partition_filter filter, struct millrace_error *error)
@@ -139,6 +203,8 @@ partitions_open(struct partitions *partitions, const struct pipeline_config *pip
     enum millrace_status status = open_source(partitions, pipeline, error);
     if (status == MILLRACE_OK)
         status = read_committed(partitions, filter, error);
+    if (status == MILLRACE_OK)
+        status = open_ledger(partitions, pipeline, error);
     if (status == MILLRACE_OK)
         status = partitions_locate(partitions, MILLRACE_LANDMARK_EARLIEST, 0, &partitions->earliest,
                                    error);
@@ -170,26 +236,31 @@ partitions_locate(struct partitions *partitions, enum millrace_landmark landmark
 enum millrace_status
 partitions_move(struct partitions *partitions, const int64_t *offsets, struct millrace_error *error)
 {
-    struct millrace_position *const positions =
-        millrace_arena_array(&partitions->arena, partitions->committed.count, sizeof *positions);
-    size_t count = 0;
+    struct millrace_arena *const arena = &partitions->arena;
+    const struct ledger commits = offsets_ledger(&partitions->offsets);
+    struct ledger_entries entries = {
+        .items = millrace_arena_array(arena, partitions->committed.count, sizeof entries.items[0]),
+    };
 
-    if (positions == NULL)
+    if (entries.items == NULL)
         return millrace_fail_memory(error);
     for (size_t i = 0; i < partitions->committed.count; i++) {
         if (offsets[i] != MILLRACE_NO_OFFSET) {
-            positions[count].at = partitions->committed.items[i].at;
-            positions[count++].at.offset = offsets[i];
+            entries.items[entries.count].at = partitions->committed.items[i].at;
+            entries.items[entries.count++].at.offset = offsets[i];
         }
     }
-    return count > 0
-               ? partitions->plugin->source->commit(partitions->source, positions, count, error)
-               : MILLRACE_OK;
+    if (entries.count == 0)
+        return MILLRACE_OK;
+    if (partitions->keeper.config != NULL)
+        return state_ledger_reset(&partitions->keeper.state, entries, arena, error);
+    return commits.write(commits.context, entries, arena, error);
 }
 
 void
 partitions_close(struct partitions *partitions)
 {
+    keeper_close(&partitions->keeper);
     if (partitions->source != NULL && partitions->plugin->close != NULL)
         partitions->plugin->close(partitions->source);
     millrace_arena_release(&partitions->arena);

@@ -4,6 +4,7 @@
 #define CORE_COMMANDS_PARTITIONS_H
 
 #include "config/config.h"
+#include "pipeline/keeper.h"
 
 #include <millrace/extension/marks.h>
 
@@ -14,7 +15,10 @@ struct partitions {
     void *source; /* open, and never polled */
     struct millrace_host host;
     struct millrace_arena arena;
-    /* By topic and partition. The arrays below have an offset for each. */
+    struct offsets_ledger offsets;
+    struct keeper keeper; /* closed with the offsets ledger */
+    /* As the pipeline's ledger has them, by topic and partition. The arrays below have an offset
+     * for each. */
     struct millrace_positions committed;
     int64_t *earliest;
     int64_t *end;
@@ -38,7 +42,8 @@ enum millrace_status partitions_locate(struct partitions *partitions,
                                        enum millrace_landmark landmark, int64_t time_ms,
                                        int64_t **offsets, struct millrace_error *error);
 
-/* Commits each offset that is not MILLRACE_NO_OFFSET, which erases that partition's mark. */
+/* Commits each offset that is not MILLRACE_NO_OFFSET, which erases that partition's mark. With the
+ * keepermap ledger, also rewrites its state and raises its generation. */
 enum millrace_status partitions_move(struct partitions *partitions, const int64_t *offsets,
                                      struct millrace_error *error);
 

@@ -12,6 +12,8 @@
 #include <millrace/extension/embedded-schemas.h>
 #include <millrace/extension/marks.h>
 #include <millrace/extension/reread.h>
+#include <millrace/extension/router.h>
+#include <millrace/extension/state.h>
 
 #define GIB (INT64_C(1) << 30)
 #define DAY_MS INT64_C(86400000)
@@ -185,6 +187,49 @@ check_abilities(struct loading *loading, const struct node *group,
                  source->plugin->name);
 }
 
+static bool
+routes_by_record(const struct plugin_config *transform)
+{
+    const struct millrace_router *const router =
+        plugin_config_extension(transform, MILLRACE_EXTENSION_ROUTER);
+    const struct predicate *const when = transform->when;
+
+    return router != NULL && (!router->by_name ||
+                              (when != NULL && (when->has_header != NULL || when->asks_tombstone)));
+}
+
+static void
+check_keepermap(struct loading *loading, const struct node *group,
+                const struct pipeline_config *pipeline)
+{
+    const struct place place = node_place(group, "ledger");
+    const struct plugin_config *const source = &pipeline->source;
+
+    if (pipeline->delivery == MILLRACE_DELIVERY_AT_LEAST_ONCE)
+        complain(loading, place,
+                 "the keepermap ledger is for exactly-once, but delivery is \"at-least-once\"; "
+                 "remove one of the two settings");
+    if (!offers(source, MILLRACE_EXTENSION_MARKS) || !offers(source, MILLRACE_EXTENSION_REREAD))
+        complain(loading, place,
+                 "the keepermap ledger needs a source that can mark and reread a batch, which the "
+                 "%s source cannot; remove ledger",
+                 source->plugin->name);
+    if (!offers(&pipeline->sink, MILLRACE_EXTENSION_STATE) ||
+        !offers(&pipeline->sink, MILLRACE_EXTENSION_DEDUPLICATION))
+        complain(loading, place,
+                 "the keepermap ledger needs a sink that keeps state, which the %s sink does not; "
+                 "remove ledger",
+                 pipeline->sink.plugin->name);
+    for (size_t i = 0; i < pipeline->transform_count; i++) {
+        if (routes_by_record(&pipeline->transforms[i]))
+            complain(loading, place,
+                     "the keepermap ledger needs one name for each topic, but transform %zu (%s) "
+                     "routes record by record; set ledger = \"offsets\" (exactlyOnce=false), which "
+                     "is exactly-once with any routing",
+                     i + 1, pipeline->transforms[i].plugin->name);
+    }
+}
+
 bool
 pipeline_config_build(struct loading *loading, const struct node *group,
                       struct pipeline_config *pipeline)
@@ -208,6 +253,8 @@ pipeline_config_build(struct loading *loading, const struct node *group,
     if (loading->problems > problems_before)
         return false;
     check_abilities(loading, group, pipeline);
+    if (pipeline->ledger == LEDGER_KEEPERMAP)
+        check_keepermap(loading, group, pipeline);
     if (!routing_hash_set(pipeline, loading->arena))
         complain_of_memory(loading, group->place);
     return loading->problems == problems_before;

@@ -7,11 +7,15 @@
 #include "delivery/mark.h"
 
 #include <millrace/extension/marks.h>
+#include <millrace/extension/reread.h>
 
 struct ledger_entry {
     struct millrace_origin at; /* MILLRACE_NO_OFFSET if nothing was ever written */
     enum note_kind kind;
     struct mark mark; /* for NOTE_MARK */
+    /* A ledger that is made of two stores may say these of a partition that was taken. */
+    bool unsettled; /* they do not both say the above, so it is to be written */
+    bool overtaken; /* someone else has written to one of them since the first read */
 };
 
 struct ledger_entries {
@@ -21,6 +25,11 @@ struct ledger_entries {
 
 struct ledger {
     void *context;
+
+    /* Optional. Names the partitions that are written from now on. Their names stay valid until
+     * they are released. Must succeed before a read, and again after a write has failed. */
+    enum millrace_status (*take)(void *context, const struct millrace_origin *partitions,
+                                 size_t count, struct millrace_error *error);
 
     /* Every partition of these topics, whoever owns it, as of one moment. NULL for a ledger that
      * can only be written, which therefore keeps no marks. */
@@ -32,6 +41,9 @@ struct ledger {
      * may or may not have been written. */
     enum millrace_status (*write)(void *context, struct ledger_entries entries,
                                   struct millrace_arena *arena, struct millrace_error *error);
+
+    /* Set by a ledger whose batches are ranged: each is of one partition, and gets its id here. */
+    void (*name_batch)(void *context, const struct millrace_range *range, struct batch_id *id);
 };
 
 /* Reads, and puts the entries in the order that ledger_find needs. */

@@ -2,7 +2,8 @@
  *
  *     millrace/1 ID END CHECKSUM SEALED_MS ROUTING_HASH
  *
- * END and SEALED_MS are decimal, and the rest hexadecimal.
+ * END and SEALED_MS are decimal, and the rest hexadecimal. A ranged batch has millrace/range-1, and
+ * an id of its own kind.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "delivery/mark.h"
 
@@ -14,14 +15,16 @@
 
 static const char family[] = "millrace/";
 static const char version_1[] = "millrace/1 ";
+static const char range_version_1[] = "millrace/range-1 ";
 static const char hexadecimal[] = "0123456789abcdef";
+static const char range_characters[] = "0123456789-g";
 
 void
 mark_format(const struct mark *mark, char note[static MARK_NOTE_SIZE])
 {
     (void)snprintf(note, MARK_NOTE_SIZE, "%s%s %" PRId64 " %" PRIx64 " %" PRId64 " %" PRIx64,
-                   version_1, mark->id.text, mark->end, mark->checksum, mark->sealed_ms,
-                   mark->routing_hash);
+                   mark->ranged ? range_version_1 : version_1, mark->id.text, mark->end,
+                   mark->checksum, mark->sealed_ms, mark->routing_hash);
 }
 
 /* Reads a space and then a number, and moves past both. */
@@ -44,6 +47,23 @@ take_number(const char **text, int base, uint64_t *number)
     return true;
 }
 
+/* Returns what follows the id, or NULL. */
+static const char *
+take_id(const char *note, struct mark *mark)
+{
+    mark->ranged = strncmp(note, range_version_1, strlen(range_version_1)) == 0;
+    if (!mark->ranged && strncmp(note, version_1, strlen(version_1)) != 0)
+        return NULL;
+
+    const char *const id = note + strlen(mark->ranged ? range_version_1 : version_1);
+    const size_t length = strspn(id, mark->ranged ? range_characters : hexadecimal);
+    if (mark->ranged ? length == 0 || length >= BATCH_ID_SIZE : length != BATCH_ID_DIGITS)
+        return NULL;
+    memcpy(mark->id.text, id, length);
+    mark->id.text[length] = '\0';
+    return id + length;
+}
+
 enum note_kind
 mark_parse(const char *note, struct mark *mark)
 {
@@ -52,15 +72,10 @@ mark_parse(const char *note, struct mark *mark)
 
     if (note == NULL || strncmp(note, family, strlen(family)) != 0)
         return NOTE_NO_MARK;
-    if (strncmp(note, version_1, strlen(version_1)) != 0)
-        return NOTE_UNREADABLE;
 
-    const char *text = note + strlen(version_1);
-    if (strspn(text, hexadecimal) != BATCH_ID_DIGITS)
+    const char *text = take_id(note, mark);
+    if (text == NULL)
         return NOTE_UNREADABLE;
-    memcpy(mark->id.text, text, BATCH_ID_DIGITS);
-    mark->id.text[BATCH_ID_DIGITS] = '\0';
-    text += BATCH_ID_DIGITS;
 
     const bool whole = take_number(&text, 10, &end) && take_number(&text, 16, &mark->checksum) &&
                        take_number(&text, 10, &sealed_ms) &&

@@ -7,20 +7,23 @@
 #include <stdint.h>
 
 #define BATCH_ID_DIGITS 32
-#define MARK_NOTE_SIZE 160
+#define BATCH_ID_SIZE 72
+#define MARK_NOTE_SIZE 176
 
-/* 128 random bits in lower-case hexadecimal. It is also the batch's token. */
+/* 128 random bits in lower-case hexadecimal, or for a ranged batch PARTITION-FIRST-LAST, with
+ * -gGENERATION once there is one. The batch's token is made of it. */
 struct batch_id {
-    char text[BATCH_ID_DIGITS + 1];
+    char text[BATCH_ID_SIZE];
 };
 
 /* The batch begins at the offset that is committed with the mark. */
 struct mark {
     struct batch_id id;
     int64_t end;
-    uint64_t checksum; /* of the message at end - 1 */
-    int64_t sealed_ms;
+    uint64_t checksum;     /* of the message at end - 1 */
+    int64_t sealed_ms;     /* zero if another program began the batch; there is no checksum then */
     uint64_t routing_hash; /* zero unless the batch has several destinations */
+    bool ranged;           /* it counts only as far as the sink's state agrees */
 };
 
 enum note_kind {

@@ -4,9 +4,6 @@
 
 #include "delivery/steps.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 void
 protocol_init(struct protocol *protocol, const struct protocol_setup *setup)
 {
@@ -68,12 +65,13 @@ protocol_assigned(struct protocol *protocol, const struct millrace_origin *parti
         return false;
     for (size_t i = 0; i < count; i++) {
         struct cursor *const cursor = &cursors[i];
+        size_t topic = 0;
 
-        while (cursor->topic < topic_count &&
-               strcmp(topics[cursor->topic], partitions[i].topic) != 0)
-            cursor->topic++;
-        if (cursor->topic == topic_count)
+        while (topic < topic_count && strcmp(topics[topic], partitions[i].topic) != 0)
+            topic++;
+        if (topic == topic_count)
             topics[topic_count++] = partitions[i].topic;
+        cursor->lane = protocol_ranged(protocol) ? i : topic;
         cursor->next = partitions[i];
         cursor->next.offset = MILLRACE_NO_OFFSET;
         cursor->written.at = cursor->next;
@@ -83,6 +81,7 @@ protocol_assigned(struct protocol *protocol, const struct millrace_origin *parti
     protocol->cursors = cursors;
     protocol->cursor_count = count;
     protocol->topics = (struct millrace_list){topics, topic_count};
+    protocol->lane_count = protocol_ranged(protocol) ? count : topic_count;
     protocol->phase = PHASE_RECOVERING;
     protocol->ledger_backoff.due_ms = 0;
     return true;
@@ -221,72 +220,33 @@ recover(struct protocol *protocol, struct moment now)
         report(protocol, now, status, &error);
 }
 
-/* Moves one topic's part of what is filling into a new sealed batch, if it has any. */
-static bool
-seal_topic(struct protocol *protocol, size_t topic, struct moment now)
-{
-    const struct protocol_setup *const setup = &protocol->setup;
-    struct millrace_arena *const arena = &protocol->sealed_arena;
-    size_t count = 0;
-
-    for (size_t i = 0; i < protocol->cursor_count; i++) {
-        if (protocol->cursors[i].topic == topic && protocol->cursors[i].first != MILLRACE_NO_OFFSET)
-            count++;
-    }
-    if (count == 0)
-        return true;
-
-    struct batch *const batch = &protocol->sealed.batches[protocol->sealed.count++];
-    *batch = (struct batch){
-        .topic = topic,
-        .ranges = millrace_arena_array(arena, count, sizeof batch->ranges[0]),
-        .checksums = millrace_arena_array(arena, count, sizeof batch->checksums[0]),
-        .sealed_ms = now.wall_ms,
-        .marked = setup->marking,
-    };
-    if (batch->ranges == NULL || batch->checksums == NULL)
-        return false;
-    const uint64_t high = setup->ports->random(setup->context);
-    const uint64_t low = setup->ports->random(setup->context);
-    (void)snprintf(batch->id.text, sizeof batch->id.text, "%016" PRIx64 "%016" PRIx64, high, low);
-
-    for (size_t i = 0; i < protocol->cursor_count; i++) {
-        struct cursor *const cursor = &protocol->cursors[i];
-
-        if (cursor->topic != topic || cursor->first == MILLRACE_NO_OFFSET)
-            continue;
-        cursor->batch = batch;
-        cursor->range = batch->range_count++;
-        batch->checksums[cursor->range] = cursor->checksum;
-        batch->ranges[cursor->range] = (struct millrace_range){
-            .topic = cursor->next.topic,
-            .partition = cursor->next.partition,
-            .first = cursor->first,
-            .end = cursor->end,
-        };
-        cursor->first = MILLRACE_NO_OFFSET;
-    }
-    return true;
-}
-
 static bool
 seal(struct protocol *protocol, struct moment now)
 {
-    millrace_arena_reset(&protocol->sealed_arena);
-    protocol->sealed.batches =
-        millrace_arena_array(&protocol->sealed_arena, protocol->topics.count, sizeof(struct batch));
-    if (protocol->sealed.batches == NULL)
+    if (!seal_lanes(protocol, now))
         return false;
-    for (size_t topic = 0; topic < protocol->topics.count; topic++) {
-        if (!seal_topic(protocol, topic, now))
-            return false;
-    }
     empty_filling(protocol);
     if (protocol->setup.marking) {
         set_lease(protocol, 0);
         protocol->must_write = true;
     }
     return true;
+}
+
+/* The recovered batches of many workers might not fit in memory. So they go one by one, but for
+ * ranged ones that were sealed together. */
+static struct convoy
+front_of(struct convoy sealed)
+{
+    const struct batch *const first = &sealed.batches[0];
+    size_t count = 1;
+
+    if (!first->recovered)
+        return sealed;
+    while (count < sealed.count && first->ranged && first->sealed_ms != 0 &&
+           sealed.batches[count].ranged && sealed.batches[count].sealed_ms == first->sealed_ms)
+        count++;
+    return (struct convoy){sealed.batches, count};
 }
 
 static bool
@@ -300,10 +260,7 @@ load_next_convoy(struct protocol *protocol, struct moment now, bool hurry)
         if (!seal(protocol, now))
             return false;
     }
-    /* Recovered batches go one by one, as those of many workers might not fit in memory. */
-    protocol->convoy = protocol->sealed;
-    if (protocol->convoy.batches[0].recovered)
-        protocol->convoy.count = 1;
+    protocol->convoy = front_of(protocol->sealed);
     return protocol->setup.ports->load(protocol->setup.context, protocol->convoy);
 }
 

@@ -23,6 +23,9 @@
  * Where it stops: the sink must remember a token for as long as a replay or a stalled attempt can
  * take, and the ledger must refuse a former owner.
  *
+ * With the keepermap ledger, which state_ledger.h describes, the steps are the same. But a batch is
+ * "ranged": it holds one partition, and its id is that range.
+ *
  * There is no I/O, clock or thread here. All of those come through the ports, so that a simulator
  * can drive this very code.
  * SPDX-License-Identifier: Apache-2.0 */
@@ -97,7 +100,7 @@ enum protocol_phase {
 /* One assigned partition. */
 struct cursor {
     struct millrace_origin next; /* all before this offset is stored or in a batch */
-    size_t topic;
+    size_t lane; /* cursors of one lane fill one batch: a topic's, or if ranged a partition's */
     /* Its part of the filling batch. `first` is MILLRACE_NO_OFFSET while it has none. */
     int64_t first;
     int64_t end;
@@ -118,6 +121,7 @@ struct protocol {
     struct cursor *cursors; /* by the source's slot */
     size_t cursor_count;
     struct millrace_list topics;
+    size_t lane_count;
 
     int64_t filling_rows;
     int64_t filling_bytes;
@@ -183,6 +187,19 @@ protocol_took(struct protocol *protocol, size_t slot, int64_t offset, uint64_t c
     cursor->checksum = checksum;
     protocol->filling_rows += rows > 0 ? rows : 1;
     protocol->filling_bytes += bytes;
+}
+
+static inline bool
+protocol_ranged(const struct protocol *protocol)
+{
+    return protocol->setup.ledger.name_batch != NULL;
+}
+
+/* Whether the partition has a part in the filling batch. */
+static inline bool
+protocol_filling(const struct protocol *protocol, size_t slot)
+{
+    return protocol->cursors[slot].first != MILLRACE_NO_OFFSET;
 }
 
 /* The end of an attempt: whether the whole convoy has landed. */

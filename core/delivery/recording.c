@@ -25,6 +25,7 @@ wanted_entry(const struct cursor *cursor)
             .checksum = batch->checksums[cursor->range],
             .sealed_ms = batch->sealed_ms,
             .routing_hash = batch->routing_hash,
+            .ranged = batch->ranged,
         };
     }
     return entry;
@@ -34,7 +35,7 @@ static bool
 needs_writing(const struct cursor *cursor, const struct ledger_entry *wanted)
 {
     return wanted->kind == NOTE_MARK || cursor->written.kind == NOTE_MARK ||
-           wanted->at.offset != cursor->written.at.offset;
+           cursor->written.unsettled || wanted->at.offset != cursor->written.at.offset;
 }
 
 struct audit {
@@ -58,7 +59,7 @@ audit_ledger(struct protocol *protocol, struct audit *audit, struct millrace_err
         const struct cursor *const cursor = &protocol->cursors[i];
         const struct ledger_entry *const entry = ledger_find(entries, &cursor->next);
 
-        if (entry == NULL || entry->at.offset != cursor->written.at.offset)
+        if (entry == NULL || entry->overtaken || entry->at.offset != cursor->written.at.offset)
             audit->moved = cursor;
         else if (cursor->written.kind == NOTE_MARK && entry->kind == NOTE_MARK)
             audit->marks_seen = true;
@@ -73,8 +74,8 @@ report_moved(const struct cursor *cursor, struct millrace_error *error)
 {
     const enum millrace_status status = millrace_fail(
         error, MILLRACE_TRANSIENT,
-        "the committed offset of topic %s partition %" PRId32 " is no longer %" PRId64
-        ": it has a new owner, or the topic was deleted; starting again from what is committed",
+        "topic %s partition %" PRId32 " is no longer as it was left at offset %" PRId64
+        ": it has another owner, or the topic was deleted; starting again from what is committed",
         cursor->next.topic, cursor->next.partition, cursor->written.at.offset);
 
     return (struct record_result){RECORD_IN_DOUBT, status};

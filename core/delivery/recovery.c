@@ -32,6 +32,12 @@ check_mark(const struct protocol *protocol, const struct ledger_entry *entry,
     if (entry->kind == NOTE_UNREADABLE ||
         (marked && (at->offset < 0 || entry->mark.end <= at->offset)))
         return refuse_unreadable(at, error);
+    if (marked && entry->mark.ranged && !protocol_ranged(protocol))
+        return millrace_fail(error, MILLRACE_BLOCKED,
+                             "the unfinished batch at topic %s partition %" PRId32
+                             " offset %" PRId64 " is in the keepermap ledger; run once with ledger "
+                             "= \"keepermap\" (exactlyOnce=true), which finishes it",
+                             at->topic, at->partition, at->offset);
     if (marked && entry->mark.routing_hash != 0 &&
         entry->mark.routing_hash != protocol->setup.routing_hash)
         return millrace_fail(error, MILLRACE_BLOCKED,
@@ -57,12 +63,13 @@ add_batch(struct protocol *protocol, struct ledger_entries entries, const struct
         count += shows_batch(&entries.items[i], own) ? 1 : 0;
     *batch = (struct batch){
         .id = own->mark.id,
-        .topic = cursor->topic,
+        .lane = cursor->lane,
         .ranges = millrace_arena_array(arena, count, sizeof batch->ranges[0]),
         .checksums = millrace_arena_array(arena, count, sizeof batch->checksums[0]),
         .sealed_ms = own->mark.sealed_ms,
         .routing_hash = own->mark.routing_hash,
         .marked = true,
+        .ranged = own->mark.ranged,
         .recovered = true,
     };
     if (batch->ranges == NULL || batch->checksums == NULL)
@@ -89,11 +96,13 @@ join_batch(struct protocol *protocol, struct ledger_entries entries, struct curs
 {
     const struct batch *batch = NULL;
 
+    if (cursor->written.mark.ranged)
+        batch = add_batch(protocol, (struct ledger_entries){&cursor->written, 1}, cursor);
     for (size_t i = 0; batch == NULL && i < protocol->sealed.count; i++) {
         const struct batch *const known = &protocol->sealed.batches[i];
 
-        if (known->topic == cursor->topic &&
-            strcmp(known->id.text, cursor->written.mark.id.text) == 0)
+        if (strcmp(known->id.text, cursor->written.mark.id.text) == 0 &&
+            strcmp(known->ranges[0].topic, cursor->next.topic) == 0)
             batch = known;
     }
     if (batch == NULL)
@@ -142,7 +151,8 @@ check_batches_whole(struct convoy recovered, struct ledger_entries entries,
         const struct ledger_entry *const entry = &entries.items[i];
 
         for (size_t j = 0; entry->kind == NOTE_UNREADABLE && j < recovered.count; j++) {
-            if (strcmp(recovered.batches[j].ranges[0].topic, entry->at.topic) == 0)
+            if (!recovered.batches[j].ranged &&
+                strcmp(recovered.batches[j].ranges[0].topic, entry->at.topic) == 0)
                 return refuse_unreadable(&entry->at, error);
         }
     }
@@ -179,10 +189,27 @@ place_new_partitions(struct protocol *protocol, struct millrace_error *error)
     return MILLRACE_OK;
 }
 
+static enum millrace_status
+take_partitions(struct protocol *protocol, struct millrace_error *error)
+{
+    const struct ledger *const ledger = &protocol->setup.ledger;
+
+    if (ledger->take == NULL || protocol->cursor_count == 0)
+        return MILLRACE_OK;
+
+    struct millrace_origin *const partitions =
+        millrace_arena_array(&protocol->ledger_arena, protocol->cursor_count, sizeof *partitions);
+    if (partitions == NULL)
+        return millrace_fail_memory(error);
+    for (size_t i = 0; i < protocol->cursor_count; i++)
+        partitions[i] = protocol->cursors[i].next;
+    return ledger->take(ledger->context, partitions, protocol->cursor_count, error);
+}
+
 enum millrace_status
 recover_from_ledger(struct protocol *protocol, struct millrace_error *error)
 {
-    struct ledger_entries entries;
+    struct ledger_entries entries = {0};
 
     if (protocol->setup.ledger.read == NULL)
         return MILLRACE_OK;
@@ -196,8 +223,10 @@ recover_from_ledger(struct protocol *protocol, struct millrace_error *error)
     if (protocol->sealed.batches == NULL)
         return millrace_fail_memory(error);
 
-    enum millrace_status status = ledger_read(&protocol->setup.ledger, protocol->topics,
-                                              &protocol->ledger_arena, &entries, error);
+    enum millrace_status status = take_partitions(protocol, error);
+    if (status == MILLRACE_OK)
+        status = ledger_read(&protocol->setup.ledger, protocol->topics, &protocol->ledger_arena,
+                             &entries, error);
     for (size_t i = 0; status == MILLRACE_OK && i < protocol->cursor_count; i++)
         status = recover_cursor(protocol, entries, &protocol->cursors[i], error);
     if (status == MILLRACE_OK)

@@ -1,4 +1,4 @@
-/* The two halves of the protocol's dealings with the ledger. Private to it.
+/* The protocol's larger steps. Private to it.
  * SPDX-License-Identifier: Apache-2.0 */
 #ifndef CORE_DELIVERY_STEPS_H
 #define CORE_DELIVERY_STEPS_H
@@ -8,6 +8,9 @@
 /* Sets every cursor from the ledger, and makes the batches found there the sealed ones. Writes
  * nothing, so it may be tried again. */
 enum millrace_status recover_from_ledger(struct protocol *protocol, struct millrace_error *error);
+
+/* Makes a sealed batch of each lane that has taken anything. False if memory has run out. */
+bool seal_lanes(struct protocol *protocol, struct moment now);
 
 enum record_outcome {
     RECORD_WRITTEN,

@@ -4,6 +4,8 @@ noinst_LTLIBRARIES += core/libdelivery.la
 core_libdelivery_la_SOURCES = \
 	core/delivery/backoff.h \
 	core/delivery/batch.h \
+	core/delivery/holding.c \
+	core/delivery/holding.h \
 	core/delivery/ledger.c \
 	core/delivery/ledger.h \
 	core/delivery/mark.c \
@@ -14,11 +16,16 @@ core_libdelivery_la_SOURCES = \
 	core/delivery/protocol.h \
 	core/delivery/recording.c \
 	core/delivery/recovery.c \
+	core/delivery/sealing.c \
+	core/delivery/state_ledger.c \
+	core/delivery/state_ledger.h \
 	core/delivery/steps.h
 core_libdelivery_la_CPPFLAGS = $(CORE_CPPFLAGS)
 
 noinst_LTLIBRARIES += core/libpipeline.la
 core_libpipeline_la_SOURCES = \
+	core/pipeline/aliases.c \
+	core/pipeline/aliases.h \
 	core/pipeline/bisect.c \
 	core/pipeline/bisect.h \
 	core/pipeline/budget.c \
@@ -46,6 +53,8 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/instance.h \
 	core/pipeline/intake.c \
 	core/pipeline/intake.h \
+	core/pipeline/keeper.c \
+	core/pipeline/keeper.h \
 	core/pipeline/lag.c \
 	core/pipeline/lag.h \
 	core/pipeline/load.c \

@@ -11,6 +11,7 @@
 
 #include <millrace/clock.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A rebuild or a search for bad rows is followed at once by another pass, up to this many. */
@@ -24,6 +25,23 @@ may_finish(const struct millrace_shipment *shipment)
     if (millrace_cancelled(dispatch->host))
         return false;
     return !shipment->marked || millrace_steady_ms() < atomic_load(&dispatch->lease_until_ms);
+}
+
+static bool
+give_whole_token(const struct dispatch *dispatch, struct parcel *parcel)
+{
+    const struct batch *const batch = parcel->batch;
+
+    parcel->alias = aliases_find(dispatch->aliases, batch->ranges[0].topic);
+
+    const size_t size = strlen(parcel->alias->names.label) + 1 + sizeof batch->id.text;
+    parcel->token = malloc(size);
+    if (parcel->token == NULL)
+        return false;
+    (void)snprintf(parcel->token, size, "%s-%s", parcel->alias->names.label, batch->id.text);
+    parcel->shipment.token = parcel->token;
+    parcel->shipment.whole_token = true;
+    return true;
 }
 
 bool
@@ -42,7 +60,7 @@ dispatch_load(struct dispatch *dispatch, struct convoy convoy, struct load *load
         if (batch->recovered) {
             tally_add(&dispatch->shared->tally, COUNT_REPLAYS, 1);
         } else {
-            parcel->load = &loads[batch->topic];
+            parcel->load = &loads[batch->lane];
             if (parcel->load->destinations.count > 1)
                 batch->routing_hash = dispatch->shared->routing_hash;
         }
@@ -55,6 +73,8 @@ dispatch_load(struct dispatch *dispatch, struct convoy convoy, struct load *load
             .may_finish = may_finish,
             .context = dispatch,
         };
+        if (batch->ranged && !give_whole_token(dispatch, parcel))
+            return false;
     }
     return true;
 }
@@ -65,6 +85,7 @@ dispatch_drop(struct dispatch *dispatch)
     for (size_t i = 0; i < dispatch->count; i++) {
         load_release(&dispatch->parcels[i].rebuilt);
         verdicts_release(&dispatch->parcels[i].verdicts);
+        free(dispatch->parcels[i].token);
     }
     chain_close(&dispatch->spare);
     free(dispatch->parcels);
@@ -132,12 +153,32 @@ post_letters(const struct dispatch *dispatch, const struct load *load, struct mi
     return MILLRACE_OK;
 }
 
+/* A transform may route without having said that it does. */
+static enum millrace_status
+check_alias(const struct parcel *parcel, struct millrace_error *error)
+{
+    const struct names *const destinations = &parcel->load->destinations;
+
+    for (size_t i = 0; parcel->alias != NULL && i < destinations->count; i++) {
+        if (strcmp(destinations->items[i].data, parcel->alias->destination.data) != 0)
+            return millrace_fail(error, MILLRACE_FAILED,
+                                 "a transform has sent a record of topic %s to %s, but the "
+                                 "keepermap ledger needs one name for each topic; run `millrace "
+                                 "offsets FILE reset --to current --execute`, and then set ledger "
+                                 "= \"offsets\"",
+                                 parcel->alias->topic, destinations->items[i].data);
+    }
+    return MILLRACE_OK;
+}
+
 static enum millrace_status
 clear_for_sending(struct dispatch *dispatch, struct parcel *parcel, struct millrace_error *error)
 {
     const struct load *const load = parcel->load;
-    enum millrace_status status = doubt_heed(dispatch->shared, parcel, error);
+    enum millrace_status status = check_alias(parcel, error);
 
+    if (status == MILLRACE_OK)
+        status = doubt_heed(dispatch->shared, parcel, error);
     for (size_t i = 0; status == MILLRACE_OK && i < load->destinations.count; i++)
         status = guarantee_assess(&dispatch->shared->guarantee, &load->chain->sink,
                                   load->destinations.items[i].data, error);

@@ -7,14 +7,17 @@
 #define CORE_PIPELINE_DISPATCH_H
 
 #include "delivery/batch.h"
+#include "pipeline/aliases.h"
 #include "pipeline/load.h"
 #include "pipeline/verdicts.h"
 
 /* One batch. */
 struct parcel {
     const struct batch *batch;
-    struct load *load;   /* as it was filled, or `rebuilt`; NULL while it has to be built */
-    struct load rebuilt; /* by the spare chain */
+    const struct alias *alias; /* of its topic, if it is ranged */
+    char *token;               /* likewise */
+    struct load *load;         /* as it was filled, or `rebuilt`; NULL while it has to be built */
+    struct load rebuilt;       /* by the spare chain */
     struct verdicts verdicts;
     struct millrace_shipment shipment;
     bool suspected;           /* the server refused it, and dry runs are to find out why */
@@ -28,6 +31,7 @@ struct dispatch {
     struct shared *shared;
     const struct instance *source;
     const struct millrace_host *host;
+    const struct aliases *aliases; /* they do not change while there is a convoy */
     /* Builds batches again on the courier's thread, so that the worker's own chain can go on
      * filling. Opened when needed, and closed with the convoy. */
     struct chain spare;
@@ -37,7 +41,7 @@ struct dispatch {
     atomic_int_least64_t lease_until_ms;
 };
 
-/* `loads` has one for each topic, and is borrowed until the convoy is dropped. False if memory has
+/* `loads` has one for each lane, and is borrowed until the convoy is dropped. False if memory has
  * run out. */
 bool dispatch_load(struct dispatch *dispatch, struct convoy convoy,
                    struct load *loads) MILLRACE_CHECK_RESULT;

@@ -20,8 +20,8 @@ release_loads(struct load *loads, size_t count)
 void
 intake_forget(struct intake *intake)
 {
-    release_loads(intake->filling, intake->topic_count);
-    release_loads(intake->sealed, intake->topic_count);
+    release_loads(intake->filling, intake->lane_count);
+    release_loads(intake->sealed, intake->lane_count);
     intake->hold = HOLD_NONE;
     intake->reconsidered = false;
     intake->backoff = (struct backoff){0};
@@ -29,16 +29,16 @@ intake_forget(struct intake *intake)
 }
 
 bool
-intake_assigned(struct intake *intake, size_t topic_count)
+intake_assigned(struct intake *intake, size_t lane_count)
 {
     intake_forget(intake);
     free(intake->filling);
     free(intake->sealed);
-    intake->filling = calloc(topic_count + 1, sizeof intake->filling[0]);
-    intake->sealed = calloc(topic_count + 1, sizeof intake->sealed[0]);
+    intake->filling = calloc(lane_count + 1, sizeof intake->filling[0]);
+    intake->sealed = calloc(lane_count + 1, sizeof intake->sealed[0]);
 
     const bool allocated = intake->filling != NULL && intake->sealed != NULL;
-    intake->topic_count = allocated ? topic_count : 0;
+    intake->lane_count = allocated ? lane_count : 0;
     return allocated;
 }
 
@@ -64,22 +64,46 @@ intake_seal(struct intake *intake)
 void
 intake_unload(struct intake *intake)
 {
-    for (size_t i = 0; i < intake->topic_count; i++)
+    for (size_t i = 0; i < intake->lane_count; i++)
         load_clear(&intake->sealed[i]);
+}
+
+/* The Java connector never sees what a filter drops, and finishes a batch of ours only if it finds
+ * the same first and last offsets. So such a message is taken for a hole in the log. */
+static void
+pass_over(struct intake *intake, size_t slot, struct load *load, int64_t offset)
+{
+    /* No batch may follow to be counted with. */
+    if (!protocol_filling(intake->protocol, slot)) {
+        tally_add(&intake->shared->tally, COUNT_RECORDS_FILTERED, load->counts.filtered);
+        load->counts = (struct load_counts){0};
+    }
+    protocol_caught_up(intake->protocol, slot, offset + 1);
+}
+
+static int64_t
+count_unfiltered(const struct load *load)
+{
+    return load->counts.records + load->counts.tombstones + load->counts.refused;
 }
 
 static enum millrace_status
 offer(struct intake *intake, size_t slot, const struct millrace_message *message)
 {
     struct protocol *const protocol = intake->protocol;
-    struct load *const load = &intake->filling[protocol->cursors[slot].topic];
+    struct load *const load = &intake->filling[protocol->cursors[slot].lane];
     const int64_t records_before = load->counts.records;
+    const int64_t unfiltered_before = count_unfiltered(load);
     const size_t bytes_before = load_bytes(load);
     const enum millrace_status status =
         load_offer(load, intake->shared, &intake->chain, message, &intake->objection);
 
     if (status != MILLRACE_OK)
         return status;
+    if (protocol_ranged(protocol) && count_unfiltered(load) == unfiltered_before) {
+        pass_over(intake, slot, load, message->origin.offset);
+        return MILLRACE_OK;
+    }
     protocol_took(protocol, slot, message->origin.offset,
                   protocol->setup.marking ? message_checksum(message) : 0,
                   load->counts.records - records_before,
@@ -150,7 +174,7 @@ intake_wants_resolving(struct intake *intake, int64_t now_ms)
 {
     if (intake->hold == HOLD_DRAINING && protocol_settled(intake->protocol)) {
         /* Even an empty batch remembers the facts under which it refused the message. */
-        release_loads(intake->filling, intake->topic_count);
+        release_loads(intake->filling, intake->lane_count);
         intake->hold = HOLD_RESOLVING;
     }
     return intake->hold == HOLD_RESOLVING && backoff_due(&intake->backoff, now_ms);

@@ -21,10 +21,10 @@ struct intake {
     struct health *health;
     struct chain chain;
 
-    /* A load for each topic, twice over: one set fills while the other is sent. */
+    /* A load for each lane, twice over: one set fills while the other is sent. */
     struct load *filling;
     struct load *sealed;
-    size_t topic_count;
+    size_t lane_count;
 
     enum hold hold;
     size_t held_slot;
@@ -39,12 +39,12 @@ struct intake {
 };
 
 /* Makes room for a new assignment. False if memory has run out. */
-bool intake_assigned(struct intake *intake, size_t topic_count) MILLRACE_CHECK_RESULT;
+bool intake_assigned(struct intake *intake, size_t lane_count) MILLRACE_CHECK_RESULT;
 
 /* Puts a message into its batch, or holds it. */
 void intake_take(struct intake *intake, size_t slot, const struct millrace_message *message);
 
-/* Returns the loads that have been filling, by topic, and starts on empty ones. */
+/* Returns the loads that have been filling, by lane, and starts on empty ones. */
 struct load *intake_seal(struct intake *intake);
 
 /* The sealed loads have landed. */

@@ -58,12 +58,12 @@ static bool
 load(void *context, struct convoy convoy)
 {
     struct worker *const worker = context;
-    const struct batch *const batch = &convoy.batches[0];
 
-    if (!batch->recovered)
+    if (!convoy.batches[0].recovered)
         return dispatch_load(&worker->dispatch, convoy, intake_seal(&worker->intake));
-    millrace_log(&worker->host, MILLRACE_INFO, "replaying the unfinished batch %s of topic %s",
-                 batch->id.text, batch->ranges[0].topic);
+    for (size_t i = 0; i < convoy.count; i++)
+        millrace_log(&worker->host, MILLRACE_INFO, "replaying the unfinished batch %s of topic %s",
+                     convoy.batches[i].id.text, convoy.batches[i].ranges[0].topic);
     return dispatch_load(&worker->dispatch, convoy, NULL);
 }
 

@@ -32,7 +32,8 @@ check_last_message(const struct batch *batch, const struct millrace_event *event
 {
     const struct millrace_origin *const origin = &event->message.origin;
 
-    if (!batch->marked || origin->offset != batch->ranges[event->slot].end - 1 ||
+    if (!batch->marked || batch->sealed_ms == 0 ||
+        origin->offset != batch->ranges[event->slot].end - 1 ||
         message_checksum(&event->message) == batch->checksums[event->slot])
         return MILLRACE_OK;
     return millrace_fail(error, MILLRACE_BLOCKED,
@@ -149,10 +150,14 @@ add_message(void *context, const struct millrace_message *message, struct millra
     struct dispatch *const dispatch = rebuilding->dispatch;
     const struct shared *const shared = dispatch->shared;
     struct load *const load = &rebuilding->parcel->rebuilt;
+    struct millrace_shipment *const shipment = &rebuilding->parcel->shipment;
     const struct verdict *const verdict =
         verdicts_find(&rebuilding->parcel->verdicts, &message->origin);
     struct objection objection;
 
+    /* Of another program's batch, all that is known is that it was sealed after this. */
+    if (rebuilding->parcel->batch->sealed_ms == 0 && message->timestamp_ms > shipment->sealed_ms)
+        shipment->sealed_ms = message->timestamp_ms;
     if (verdict != NULL)
         return apply_verdict(dispatch, load, verdict, message, error);
 

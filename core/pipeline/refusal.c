@@ -8,8 +8,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Leaves an error's message room for the words around the command. */
-#define COMMAND_SIZE 600
 #define CONTEXT_HEADERS 10
 #define NUMBER_SIZE sizeof "-9223372036854775808"
 
@@ -40,18 +38,18 @@ refusal_describe(char text[static REFUSAL_TEXT_SIZE], const struct millrace_orig
 /* Cuts what does not fit. */
 MILLRACE_PRINTF(2, 3)
 static void
-append(char command[static COMMAND_SIZE], const char *format, ...)
+append(char command[static REFUSAL_COMMAND_SIZE], const char *format, ...)
 {
     const size_t used = strlen(command);
     va_list arguments;
 
     va_start(arguments, format);
-    (void)vsnprintf(command + used, COMMAND_SIZE - used, format, arguments);
+    (void)vsnprintf(command + used, REFUSAL_COMMAND_SIZE - used, format, arguments);
     va_end(arguments);
 }
 
 static void
-append_for_shell(char command[static COMMAND_SIZE], const char *word)
+append_for_shell(char command[static REFUSAL_COMMAND_SIZE], const char *word)
 {
     const char *const quote = strpbrk(word, " \t\"'$&()*;<>?[\\]`{|}~#!") == NULL ? "" : "'";
 
@@ -64,7 +62,7 @@ append_for_shell(char command[static COMMAND_SIZE], const char *word)
 }
 
 static void
-append_skip(char command[static COMMAND_SIZE], const struct millrace_origin *origin)
+append_skip(char command[static REFUSAL_COMMAND_SIZE], const struct millrace_origin *origin)
 {
     append(command, "--skip ");
     append_for_shell(command, origin->topic);
@@ -74,7 +72,7 @@ append_skip(char command[static COMMAND_SIZE], const struct millrace_origin *ori
 /* The skips of this run are repeated, as their batch may not have been stored either. A command
  * that is too long to show gives way to the one option to add. */
 static void
-suggest_skip(char command[static COMMAND_SIZE], const struct run_options *options,
+suggest_skip(char command[static REFUSAL_COMMAND_SIZE], const struct run_options *options,
              const struct millrace_origin *origin)
 {
     command[0] = '\0';
@@ -86,10 +84,21 @@ suggest_skip(char command[static COMMAND_SIZE], const struct run_options *option
     append_skip(command, origin);
     append(command, " ");
     append_for_shell(command, options->config_path);
-    if (strlen(command) == COMMAND_SIZE - 1) {
+    if (strlen(command) == REFUSAL_COMMAND_SIZE - 1) {
         command[0] = '\0';
         append_skip(command, origin);
     }
+}
+
+void
+refusal_suggest_reset(char command[static REFUSAL_COMMAND_SIZE],
+                      const struct pipeline_config *config)
+{
+    command[0] = '\0';
+    append(command, "millrace offsets ");
+    append_for_shell(command, config->path);
+    append(command, " reset --pipeline ");
+    append_for_shell(command, config->name);
 }
 
 enum millrace_status
@@ -98,7 +107,7 @@ refusal_stop(const char *pipeline, const struct run_options *options,
              struct millrace_error *error)
 {
     char text[REFUSAL_TEXT_SIZE];
-    char command[COMMAND_SIZE];
+    char command[REFUSAL_COMMAND_SIZE];
 
     refusal_describe(text, origin, objection);
     suggest_skip(command, options, origin);
@@ -115,7 +124,7 @@ refusal_explain_block(const struct run_options *options, const struct millrace_o
                       struct objection *objection)
 {
     char text[REFUSAL_TEXT_SIZE];
-    char command[COMMAND_SIZE];
+    char command[REFUSAL_COMMAND_SIZE];
 
     refusal_describe(text, origin, objection);
     suggest_skip(command, options, origin);

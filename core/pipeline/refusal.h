@@ -9,6 +9,8 @@
 #include <millrace/extension/dead-letters.h>
 
 #define REFUSAL_TEXT_SIZE (2 * sizeof(struct millrace_error))
+/* Leaves an error's message room for the words around the command. */
+#define REFUSAL_COMMAND_SIZE 600
 
 /* Topic, partition, offset, field and reason. */
 void refusal_describe(char text[static REFUSAL_TEXT_SIZE], const struct millrace_origin *origin,
@@ -24,6 +26,10 @@ enum millrace_status refusal_stop(const char *pipeline, const struct run_options
  * that blocks on it. */
 void refusal_explain_block(const struct run_options *options, const struct millrace_origin *origin,
                            struct objection *objection);
+
+/* The command that moves this pipeline, as far as its target. */
+void refusal_suggest_reset(char command[static REFUSAL_COMMAND_SIZE],
+                           const struct pipeline_config *config);
 
 /* A copy of the message in `arena`, with the headers that Kafka Connect gives a dead letter. With
  * no objection, a plain copy. NULL if memory has run out. */

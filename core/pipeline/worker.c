@@ -62,7 +62,7 @@ on_assigned(struct worker *worker, const struct millrace_event *event)
     struct millrace_error error;
 
     if (!protocol_assigned(protocol, event->partitions, event->partition_count) ||
-        !intake_assigned(&worker->intake, protocol->topics.count) ||
+        !intake_assigned(&worker->intake, protocol->lane_count) ||
         !lag_assigned(&worker->lag, protocol) ||
         !finish_line_assigned(&worker->finish_line, protocol)) {
         health_report(&worker->health, CONCERN_SOURCE, millrace_fail_memory(&error), &error);
@@ -352,6 +352,7 @@ close_plugins(struct worker *worker)
     intake_end(&worker->intake);
     finish_line_end(&worker->finish_line);
     lag_end(&worker->lag);
+    keeper_close(&worker->keeper);
     instance_close(&worker->source);
     tally_add(&worker->shared->tally, COUNT_PARTITIONS, -worker->partitions_held);
 }
@@ -385,6 +386,7 @@ connect_parts(struct worker *worker, struct shared *shared)
     worker->dispatch.shared = shared;
     worker->dispatch.source = &worker->source;
     worker->dispatch.host = &worker->host;
+    worker->dispatch.aliases = &worker->keeper.aliases;
     worker->lag.source = &worker->source;
     worker->lag.survey = plugin_config_extension(source, MILLRACE_EXTENSION_SURVEY);
     worker->lag.marks = worker->offsets.marks;
@@ -396,7 +398,8 @@ connect_parts(struct worker *worker, struct shared *shared)
     const struct protocol_setup setup = {
         .ports = &worker_ports,
         .context = worker,
-        .ledger = offsets_ledger(&worker->offsets),
+        .ledger = shared->config->ledger == LEDGER_KEEPERMAP ? state_ledger(&worker->keeper.state)
+                                                             : offsets_ledger(&worker->offsets),
         .limits = shared->limits,
         .routing_hash = shared->routing_hash,
         .marking = guarantee_uses_marks(&shared->guarantee),
@@ -417,6 +420,9 @@ worker_open(struct worker *worker, struct shared *shared, uint32_t index,
     enum millrace_status status =
         instance_open(&worker->source, &shared->config->source, &worker->host, error);
     worker->offsets.self = worker->source.self;
+    if (status == MILLRACE_OK && shared->config->ledger == LEDGER_KEEPERMAP)
+        status = keeper_open(&worker->keeper, shared->config, &worker->host, &worker->offsets,
+                             false, error);
     if (status == MILLRACE_OK)
         status = chain_open(&worker->intake.chain, shared->config, &worker->host,
                             shared->workspace_limit, error);

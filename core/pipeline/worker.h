@@ -6,6 +6,7 @@
 #include "pipeline/dispatch.h"
 #include "pipeline/finish_line.h"
 #include "pipeline/intake.h"
+#include "pipeline/keeper.h"
 #include "pipeline/lag.h"
 
 enum errand {
@@ -21,6 +22,7 @@ struct worker {
     struct millrace_host host;
     struct instance source;
     struct offsets_ledger offsets;
+    struct keeper keeper; /* closed with the offsets ledger */
     struct protocol protocol;
     struct intake intake;
     struct dispatch dispatch;

@@ -101,7 +101,9 @@ extensioninclude_HEADERS = \
 	plugins/include/millrace/extension/marks.h \
 	plugins/include/millrace/extension/reread.h \
 	plugins/include/millrace/extension/survey.h \
-	plugins/include/millrace/extension/standard-output.h
+	plugins/include/millrace/extension/router.h \
+	plugins/include/millrace/extension/standard-output.h \
+	plugins/include/millrace/extension/state.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = millrace.pc

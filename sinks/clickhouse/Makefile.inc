@@ -75,6 +75,7 @@ sinks_clickhouse_libclickhouse_la_SOURCES = \
 	sinks/clickhouse/verify.c
 
 include sinks/clickhouse/debezium/Makefile.inc
+include sinks/clickhouse/state/Makefile.inc
 
 plugin_LTLIBRARIES += sinks/sink-clickhouse.la
 sinks_sink_clickhouse_la_SOURCES = sinks/clickhouse/plugin.c

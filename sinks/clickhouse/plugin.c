@@ -1,6 +1,7 @@
 /* The ClickHouse sink's descriptor.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "sink.h"
+#include "state/state.h"
 
 #include <millrace/extension/dry-run.h>
 #include <millrace/plugin.h>
@@ -114,6 +115,8 @@ sink_extension(const void *self, const char *id)
         return &deduplication;
     if (strcmp(id, MILLRACE_EXTENSION_DRY_RUN) == 0)
         return &dry_run;
+    if (strcmp(id, MILLRACE_EXTENSION_STATE) == 0)
+        return &state_store;
     return NULL;
 }
 

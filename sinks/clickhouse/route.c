@@ -47,9 +47,9 @@ find(struct millrace_text text, struct millrace_text separator)
     return text.length;
 }
 
-/* Changes neither unless the separator cuts `table` into exactly two parts, both with text. */
-static void
-split(struct millrace_text separator, struct millrace_text *database, struct millrace_text *table)
+void
+route_split(struct millrace_text separator, struct millrace_text *database,
+            struct millrace_text *table)
 {
     const size_t at = find(*table, separator);
 
@@ -92,7 +92,7 @@ routes_follow(const struct routes *routes, struct millrace_text text,
     struct millrace_text table = text;
 
     if (options->database_separator != NULL)
-        split(millrace_text_of(options->database_separator), &database, &table);
+        route_split(millrace_text_of(options->database_separator), &database, &table);
 
     const char *const configured = configured_table(routes, text, table);
     if (configured != NULL)

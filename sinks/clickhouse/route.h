@@ -32,6 +32,10 @@ struct destination {
 enum millrace_status routes_follow(const struct routes *routes, struct millrace_text text,
                                    struct destination *destination, struct millrace_error *error);
 
+/* Changes neither unless the separator cuts `table` into exactly two parts, both with text. */
+void route_split(struct millrace_text separator, struct millrace_text *database,
+                 struct millrace_text *table);
+
 static inline bool
 is_in_other_database(struct millrace_text table)
 {

@@ -45,8 +45,10 @@ name_attempt(struct sink *sink, struct attempt *attempt)
         draft_add(&table_token, ".");
         draft_add_number(&table_token, block->history.token_salt);
     }
-    draft_add(&table_token, ":");
-    route_add_label(&table_token, &sink->options, block->name);
+    if (!attempt->shipment->whole_token) {
+        draft_add(&table_token, ":");
+        route_add_label(&table_token, &sink->options, block->name);
+    }
     draft_parameter(parameters, "insert_deduplication_token", draft_string(&table_token));
 
     draft_add(&comment, "millrace $ $", sink->server.host->pipeline, draft_string(&table_token));
@@ -54,7 +56,7 @@ name_attempt(struct sink *sink, struct attempt *attempt)
         draft_parameter(parameters, "log_comment", draft_string(&comment));
 
     (void)snprintf(unique, sizeof unique, "%016" PRIx64, sink->nonce + sink->inserts++);
-    doubt_query_id_prefix(&id, token, sink->options.database, block->name);
+    doubt_query_id_prefix(&id, attempt->shipment, sink->options.database, block->name);
     draft_add(&id, "$", unique);
     draft_parameter(parameters, "query_id", draft_string(&id));
 

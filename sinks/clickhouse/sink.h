@@ -18,6 +18,7 @@ struct sink {
     struct assessments assessments;
     uint64_t nonce; /* random; tells our sessions and queries from other workers' */
     uint64_t inserts;
+    bool has_state_table; /* as far as is known */
 };
 
 /* As in <millrace/sink.h> and <millrace/extension/dry-run.h>. */

@@ -10,6 +10,7 @@ from .registry import Registry, Schema
 from .rig import DEAD_LETTERS, EXACTLY_ONCE, JSON, SKIP, WINDOW, Rig
 from .servers import Servers
 from .web import request
+from .zookeeper import ZooKeeper
 
 __all__ = [
     "DEAD_LETTERS",
@@ -31,6 +32,7 @@ __all__ = [
     "Rig",
     "Schema",
     "Servers",
+    "ZooKeeper",
     "free_port",
     "request",
 ]

@@ -14,7 +14,8 @@ from .web import Exchange, Server, connect
 _HOP_HEADERS = {"connection", "content-length", "expect", "host", "keep-alive", "transfer-encoding"}
 _NAME = r""" `(?:[^`\\]|\\.)+` | "(?:[^"\\]|\\.)+" | \w+ """
 _INSERT = re.compile(
-    rf"\s* INSERT \s+ INTO \s+ (?: TABLE \s+ )? (?: (?:{_NAME}) \s* \. \s* )? ({_NAME})",
+    r"\s* (?: INSERT \s+ INTO \s+ (?: TABLE \s+ )? | ALTER \s+ TABLE \s+ (?= \S+ \s+ UPDATE ) )"
+    rf"(?: (?:{_NAME}) \s* \. \s* )? ({_NAME})",
     re.IGNORECASE | re.VERBOSE,
 )
 _TOKEN = re.compile(r"insert_deduplication_token\s*=\s*'([^']*)'")
@@ -23,7 +24,7 @@ _LONGEST_HOLD = 300
 
 @dataclass
 class Fault:
-    """What happens to the next `times` INSERTs into `table`.
+    """What happens to the next `times` INSERTs into `table`. An ALTER UPDATE counts as one.
 
     lose-reply    forwards the request, then closes the connection without a word
     hold-reply    the same, but stays silent until `release` is set

@@ -19,6 +19,7 @@ from .kafka import Kafka, Record
 from .process import Child
 from .proxy import FaultProxy
 from .registry import Registry
+from .zookeeper import ZooKeeper
 
 PATIENCE = 90  # seconds that any one step may take
 
@@ -106,6 +107,13 @@ class Rig(ExitStack):
         server.query(f"CREATE DATABASE {self.database}")
         self.clickhouse = server
         return server
+
+    def use_keeper(self) -> None:
+        """For KeeperMap tables. Call it first. It starts servers only if $CLICKHOUSE_URL names one
+        that has no Keeper. All tests share the Keeper, so give each table the path /@name@."""
+        if self.sql("EXISTS TABLE system.zookeeper") != "1":
+            keeper = self.enter_context(closing(ZooKeeper(self.directory / "zookeeper")))
+            self.use_own_clickhouse(config=keeper.config)
 
     def use_own_broker(self, settings: Mapping[str, str] | None = None) -> Broker:
         """For a test that kills the broker. Call it first. It is slow to start."""

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The pair of servers that a run works with."""
+"""The servers that a run works with."""
 
 import os
 import tempfile
@@ -10,6 +10,7 @@ from typing import Self
 from .broker import Broker
 from .clickhouse import ClickHouse, ClickHouseServer
 from .kafka import Kafka
+from .zookeeper import ZooKeeper
 
 
 class Servers(ExitStack):
@@ -30,8 +31,9 @@ class Servers(ExitStack):
             if address := os.environ.get("CLICKHOUSE_URL"):
                 self.clickhouse = ClickHouse(address)
             else:
+                keeper = stack.enter_context(closing(ZooKeeper(self.home / "zookeeper")))
                 self.clickhouse = stack.enter_context(
-                    closing(ClickHouseServer(self.home / "clickhouse"))
+                    closing(ClickHouseServer(self.home / "clickhouse", config=keeper.config))
                 )
             self.push(stack.pop_all())
         return self

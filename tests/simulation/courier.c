@@ -34,7 +34,7 @@ static void
 load_taken(struct process *process, struct parcel *parcel, struct batch *batch)
 {
     struct world *const world = process->world;
-    const char *const topic = process->protocol.topics.items[batch->topic];
+    const char *const topic = process->protocol.topics.items[batch->lane];
     unsigned tables = 0;
 
     require(process, find_token(world, &batch->id) == NULL, "only recovery reuses an id");

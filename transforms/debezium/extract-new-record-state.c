@@ -1,5 +1,6 @@
 /* extract-new-record-state: replace a Debezium envelope by the row in it.
  * SPDX-License-Identifier: Apache-2.0 */
+#include <millrace/extension/router.h>
 #include <millrace/transform.h>
 
 enum mode {
@@ -437,8 +438,17 @@ extract_apply(void *self, struct millrace_record *record, struct millrace_error 
     return unwrap(extract, record, envelope, deleted ? before : after, deleted, error);
 }
 
+static const void *
+extract_extension(const void *self, const char *id)
+{
+    const struct extract *const extract = self;
+    const char *const field = extract->route_by_field;
+
+    return field != NULL && field[0] != '\0' ? millrace_offer_router(id, false) : NULL;
+}
+
 MILLRACE_TRANSFORM(.name = "extract-new-record-state",
                    .summary = "Replace a Debezium envelope by the row in it",
                    .instance_size = sizeof(struct extract), .options = options,
                    .check = extract_check, .open = extract_open, .close = extract_close,
-                   .apply = extract_apply);
+                   .extension = extract_extension, .apply = extract_apply);

@@ -36,6 +36,11 @@ struct millrace_shipment {
     struct millrace_error error;
     enum millrace_doubt doubt;
     char doubt_reason[512];
+
+    /* Set by the core, for a sink with <millrace/extension/state.h>. Other programs use this token
+     * too, so nothing may be added to it. It begins with the sink's label, which may be any text,
+     * and the batch has one destination. */
+    bool whole_token;
 };
 
 /* Where the parts of a delivery fail in different ways, the answer that ranks highest stands for

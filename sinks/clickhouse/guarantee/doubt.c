@@ -23,14 +23,23 @@ struct review {
 };
 
 void
-doubt_query_id_prefix(struct draft *id, const char *token, const char *database,
-                      struct millrace_text table)
+doubt_query_id_prefix(struct draft *id, const struct millrace_shipment *shipment,
+                      const char *database, struct millrace_text table)
 {
     /* The id comes back in a header, where a table's name might not be welcome. */
     const uint64_t hash =
         millrace_text_hash(table, millrace_text_hash(millrace_text_of(database), 0));
+    const char *token = shipment->token;
     char digits[sizeof "0123456789abcdef"];
+    char stand_in[sizeof digits];
 
+    /* Nor might such a token. And as a rewind by hand brings it back, an insert from before that
+     * must not pass for this one. */
+    if (shipment->whole_token) {
+        (void)snprintf(stand_in, sizeof stand_in, "%016" PRIx64,
+                       millrace_text_hash(millrace_text_of(token), (uint64_t)shipment->sealed_ms));
+        token = stand_in;
+    }
     (void)snprintf(digits, sizeof digits, "%016" PRIx64, hash);
     draft_add(id, "millrace-$-$-", token, digits);
 }
@@ -110,7 +119,7 @@ look_for_proof(const struct review *review)
     struct draft prefix = {0};
     struct rows rows = {0};
 
-    doubt_query_id_prefix(&prefix, review->shipment->token, review->server->options->database,
+    doubt_query_id_prefix(&prefix, review->shipment, review->server->options->database,
                           review->block->name);
     draft_add(&query.sql, "WITH now() - ");
     draft_add_number(&query.sql, review->age_seconds + LOG_MARGIN_SECONDS);

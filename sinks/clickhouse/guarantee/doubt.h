@@ -13,8 +13,8 @@
 #include <millrace/sink.h>
 
 /* Appends what the query ids of all attempts at this block begin with, in any process. */
-void doubt_query_id_prefix(struct draft *id, const char *token, const char *database,
-                           struct millrace_text table);
+void doubt_query_id_prefix(struct draft *id, const struct millrace_shipment *shipment,
+                           const char *database, struct millrace_text table);
 
 /* Notes a failed attempt that the server may have had in full. */
 void doubt_note_attempt(struct history *history, int64_t begun_ms, bool answered);

@@ -11,6 +11,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 #define ID "00c0ffee0123456789abcdef00000001"
+#define LONGEST_RANGE "2147483647-9223372036854775806-9223372036854775806-g9223372036854775807"
 
 /* Notes like these are in users' brokers. Add examples, but never change or remove one. */
 static const struct {
@@ -18,14 +19,19 @@ static const struct {
     struct mark mark;
 } frozen[] = {
     {"millrace/1 " ID " 1500 9e3779b97f4a7c15 1767225600123 0",
-     {{ID}, 1500, UINT64_C(0x9e3779b97f4a7c15), INT64_C(1767225600123), 0}},
+     {{ID}, 1500, UINT64_C(0x9e3779b97f4a7c15), INT64_C(1767225600123), 0, false}},
     {"millrace/1 " ID " 4294967296 10 10 feedfacecafef00d",
-     {{ID}, INT64_C(4294967296), 16, 10, UINT64_C(0xfeedfacecafef00d)}},
+     {{ID}, INT64_C(4294967296), 16, 10, UINT64_C(0xfeedfacecafef00d), false}},
     {"millrace/1 00000000000000000000000000000000 1 0 0 0",
-     {{"00000000000000000000000000000000"}, 1, 0, 0, 0}},
+     {{"00000000000000000000000000000000"}, 1, 0, 0, 0, false}},
     {"millrace/1 ffffffffffffffffffffffffffffffff 9223372036854775807 ffffffffffffffff "
      "9223372036854775807 ffffffffffffffff",
-     {{"ffffffffffffffffffffffffffffffff"}, INT64_MAX, UINT64_MAX, INT64_MAX, UINT64_MAX}},
+     {{"ffffffffffffffffffffffffffffffff"}, INT64_MAX, UINT64_MAX, INT64_MAX, UINT64_MAX, false}},
+    {"millrace/range-1 3-100-599 600 ff 1767225600123 0",
+     {{"3-100-599"}, 600, 255, INT64_C(1767225600123), 0, true}},
+    {"millrace/range-1 " LONGEST_RANGE " 9223372036854775807 ffffffffffffffff "
+     "9223372036854775807 ffffffffffffffff",
+     {{LONGEST_RANGE}, INT64_MAX, UINT64_MAX, INT64_MAX, UINT64_MAX, true}},
 };
 
 static void
@@ -54,6 +60,7 @@ frozen_notes_are_read(void **state)
         assert_int_equal(mark.checksum, expected->checksum);
         assert_int_equal(mark.sealed_ms, expected->sealed_ms);
         assert_int_equal(mark.routing_hash, expected->routing_hash);
+        assert_int_equal(mark.ranged, expected->ranged);
     }
 }
 
