@@ -3,7 +3,7 @@
 CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core
 
 noinst_LTLIBRARIES += core/liblog.la
-core_liblog_la_SOURCES = core/log/log.c core/log/log.h
+core_liblog_la_SOURCES = core/log/log.c core/log/log.h core/log/repeats.c core/log/repeats.h
 core_liblog_la_CPPFLAGS = $(CORE_CPPFLAGS)
 
 noinst_LTLIBRARIES += core/libloader.la
@@ -33,6 +33,8 @@ core_libconfiguration_la_SOURCES = \
 	core/config/predicate.h \
 	core/config/properties.c \
 	core/config/properties.h \
+	core/config/rest.c \
+	core/config/rest.h \
 	core/config/routing.c \
 	core/config/routing.h \
 	core/config/stage.c \

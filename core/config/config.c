@@ -5,6 +5,7 @@
 #include "config/bind.h"
 #include "config/native.h"
 #include "config/pipeline.h"
+#include "config/rest.h"
 #include "loader/loader.h"
 
 #include <stdlib.h>
@@ -36,7 +37,7 @@ static const struct millrace_option process_options[] = {
 static bool
 read_file(struct loading *loading, const char *path, struct file *file)
 {
-    static const char *const other_keys[] = {"pipelines", NULL};
+    static const char *const other_keys[] = {"pipelines", "rest", NULL};
     struct binding binding = {"the top level", process_options, other_keys, file, NULL};
     const char *const kept_path = millrace_arena_copy(loading->arena, millrace_text_of(path));
 
@@ -107,6 +108,23 @@ merge_process_settings(struct loading *loading, struct files files, struct confi
     config->memory = (sets_memory != NULL ? sets_memory : files.items)->memory;
     if (sets_listen != NULL)
         parse_listen(loading, sets_listen, &config->listen);
+}
+
+static void
+merge_rest(struct loading *loading, struct files files, struct config *config)
+{
+    const struct file *sets_rest = NULL;
+
+    for (const struct file *file = files.items; file < files.items + files.count; file++) {
+        const struct node *const group = node_find(&file->root, "rest");
+
+        if (group != NULL && sets_rest != NULL) {
+            refuse_conflict(loading, "rest", file, sets_rest);
+        } else if (group != NULL) {
+            sets_rest = file;
+            rest_settings_build(loading, group, &config->rest);
+        }
+    }
 }
 
 static bool
@@ -212,6 +230,7 @@ load(struct loading *loading, struct millrace_list paths, struct config *config)
     if (!parsed || !merge_plugin_paths(loading, files))
         return;
     merge_process_settings(loading, files, config);
+    merge_rest(loading, files, config);
     build_pipelines(loading, files, config);
 }
 

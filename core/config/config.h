@@ -82,10 +82,19 @@ struct listen_address {
     const char *port;
 };
 
+struct rest_settings {
+    const char *state_directory; /* NULL for the default */
+    const char *user;            /* both are NULL, or neither is empty */
+    const char *password;
+    struct millrace_list hosts;   /* further names that the listener goes by */
+    struct millrace_list origins; /* of the web pages that may use it */
+};
+
 /* The whole process's. */
 struct config {
     int64_t memory;
     struct listen_address listen;
+    struct rest_settings rest;
     const struct pipeline_config *pipelines;
     size_t pipeline_count;
     struct millrace_arena arena; /* holds all of the above */

@@ -6,11 +6,16 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "log/log.h"
 
+#include "log/repeats.h"
+
+#include <millrace/clock.h>
 #include <millrace/utf8.h>
 
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -37,7 +42,7 @@ const char *const log_level_names[] = {"debug", "info", "warning", "error", NULL
 static const char erase_line[] = "\r\033[K";
 
 static enum log_format chosen_format = LOG_TEXT;
-static enum millrace_level lowest_level = MILLRACE_INFO;
+static _Atomic enum millrace_level lowest_level = MILLRACE_INFO;
 
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
 static char progress[LONGEST_PROGRESS];
@@ -45,6 +50,9 @@ static char progress[LONGEST_PROGRESS];
 static pthread_mutex_t once_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t once_hashes[ONCE_SLOTS]; /* zero is an empty slot */
 static size_t once_count;
+
+static pthread_mutex_t repeats_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct repeats repeats;
 
 static void
 put_bytes(struct line *line, const char *bytes, size_t length)
@@ -217,10 +225,43 @@ is_news(const char *pipeline, const char *message)
 }
 
 static void
+tell_of_repeats(const struct repeat *repeat)
+{
+    char message[sizeof repeat->beginning + LONGEST_FRAME];
+
+    (void)snprintf(message, sizeof message, "repeated %" PRId64 " more times: %s",
+                   repeat->count - REPEATS_SHOWN, repeat->beginning);
+    emit(repeat->level, repeat->pipeline[0] != '\0' ? repeat->pipeline : NULL, true, message);
+}
+
+static bool
+is_within_limit(enum millrace_level level, const char *pipeline, const char *message)
+{
+    pthread_mutex_lock(&repeats_lock);
+    const bool admitted = repeats_admit(&repeats, (struct event){level, pipeline, message},
+                                        millrace_steady_ms(), tell_of_repeats);
+    pthread_mutex_unlock(&repeats_lock);
+    return admitted;
+}
+
+void
+log_sum_up(bool everything)
+{
+    pthread_mutex_lock(&repeats_lock);
+    repeats_expire(&repeats, everything ? INT64_MAX : millrace_steady_ms(), tell_of_repeats);
+    pthread_mutex_unlock(&repeats_lock);
+}
+
+static void
 log_event(enum millrace_level level, const char *pipeline, bool once, const char *message)
 {
-    if (level >= lowest_level && (!once || is_news(pipeline, message)))
-        emit(level > MILLRACE_ERROR ? MILLRACE_ERROR : level, pipeline, true, message);
+    if (level > MILLRACE_ERROR)
+        level = MILLRACE_ERROR;
+    if (level < lowest_level)
+        return;
+    if (once ? is_news(pipeline, message)
+             : level == MILLRACE_DEBUG || is_within_limit(level, pipeline, message))
+        emit(level, pipeline, true, message);
 }
 
 MILLRACE_PRINTF(4, 0)
@@ -279,6 +320,18 @@ void
 log_setup(enum log_format format, enum millrace_level lowest)
 {
     chosen_format = format;
+    lowest_level = lowest;
+}
+
+enum millrace_level
+log_level(void)
+{
+    return lowest_level;
+}
+
+void
+log_set_level(enum millrace_level lowest)
+{
     lowest_level = lowest;
 }
 

@@ -5,7 +5,8 @@
 
 #include <millrace/host.h>
 
-/* One line. `pipeline` is NULL for what concerns the whole process. */
+/* One line. `pipeline` is NULL for what concerns the whole process. Above the debug level, a
+ * text that keeps coming is counted instead; see log/repeats.h. */
 void log_write(enum millrace_level level, const char *pipeline, const char *format, ...)
     MILLRACE_PRINTF(3, 4);
 
@@ -32,6 +33,12 @@ extern const char *const log_level_names[];
 
 /* Before any other thread starts. Without it, the log is text from MILLRACE_INFO up. */
 void log_setup(enum log_format format, enum millrace_level lowest);
+
+enum millrace_level log_level(void);
+void log_set_level(enum millrace_level lowest);
+
+/* Says how often lines were held back: those whose minute is over, or before exit, all. */
+void log_sum_up(bool everything);
 
 /* Whether a person is watching: the log is text, on a terminal that can redraw a line. */
 bool log_is_interactive(void);
