@@ -59,6 +59,8 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/lag.h \
 	core/pipeline/load.c \
 	core/pipeline/load.h \
+	core/pipeline/meter.c \
+	core/pipeline/meter.h \
 	core/pipeline/names.c \
 	core/pipeline/names.h \
 	core/pipeline/pipeline.c \

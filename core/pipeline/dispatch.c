@@ -137,20 +137,37 @@ call_sink(struct dispatch *dispatch, bool spare,
         callback(self, dispatch->shipments, count);
 }
 
+static int64_t
+count_unposted(const struct millrace_letter *letter)
+{
+    int64_t count = 0;
+
+    for (; letter != NULL; letter = letter->next)
+        count += letter->posted ? 0 : 1;
+    return count;
+}
+
 static enum millrace_status
 post_letters(const struct dispatch *dispatch, const struct load *load, struct millrace_error *error)
 {
     const struct millrace_dead_letters *const dead_letters =
         plugin_config_extension(&dispatch->shared->config->source, MILLRACE_EXTENSION_DEAD_LETTERS);
 
-    for (struct millrace_letter *letter = load->letters; letter != NULL; letter = letter->next) {
-        /* With nowhere to go it is given up all the same: the batch may now land without it. */
-        if (dispatch->shared->config->dead_letter_topic == NULL)
+    /* With nowhere to go they are given up all the same: the batch may now land without them. */
+    if (dispatch->shared->config->dead_letter_topic == NULL) {
+        for (struct millrace_letter *letter = load->letters; letter != NULL; letter = letter->next)
             letter->posted = true;
-        else if (!letter->posted)
-            return dead_letters->post(dispatch->source->self, letter, error);
     }
-    return MILLRACE_OK;
+
+    const int64_t requests = count_unposted(load->letters);
+    if (requests == 0)
+        return MILLRACE_OK;
+
+    const enum millrace_status status =
+        dead_letters->post(dispatch->source->self, load->letters, error);
+    tally_add(&dispatch->shared->tally, COUNT_LETTER_REQUESTS, requests);
+    tally_add(&dispatch->shared->tally, COUNT_LETTER_FAILURES, count_unposted(load->letters));
+    return status;
 }
 
 /* A transform may route without having said that it does. */
@@ -192,9 +209,11 @@ conclude(struct dispatch *dispatch, struct parcel *parcel)
     struct millrace_shipment *const shipment = &parcel->shipment;
 
     doubt_report(dispatch->shared, parcel);
+    if (shipment->status != MILLRACE_OK && parcel->load != NULL)
+        tally_add(&dispatch->shared->tally, COUNT_RECORDS_RETRIED, parcel->load->counts.records);
     if (shipment->status == MILLRACE_OK) {
         parcel->landed = true;
-        tally_landed(&dispatch->shared->tally, &parcel->load->counts);
+        tally_landed(&dispatch->shared->tally, &parcel->load->counts, parcel->load->batch_bytes);
     } else if (shipment->status == MILLRACE_STALE) {
         shipment->status = rebuild_later(dispatch, parcel, &shipment->error);
     } else if (shipment->status == MILLRACE_BAD_RECORD) {
@@ -235,11 +254,9 @@ make_pass(struct dispatch *dispatch)
     return gravest;
 }
 
-enum millrace_status
-dispatch_attempt(void *context, struct millrace_error *error)
+static enum millrace_status
+make_passes(struct dispatch *dispatch, struct millrace_error *error)
 {
-    struct dispatch *const dispatch = context;
-
     for (int pass = 0; pass < PASSES_PER_ATTEMPT; pass++) {
         const struct millrace_shipment *const gravest = make_pass(dispatch);
 
@@ -250,4 +267,15 @@ dispatch_attempt(void *context, struct millrace_error *error)
             return gravest->status;
     }
     return MILLRACE_TRANSIENT;
+}
+
+enum millrace_status
+dispatch_attempt(void *context, struct millrace_error *error)
+{
+    struct dispatch *const dispatch = context;
+    const int64_t began_us = millrace_steady_us();
+    const enum millrace_status status = make_passes(dispatch, error);
+
+    tally_observe(&dispatch->shared->tally, COUNT_DELIVERY_US, millrace_steady_us() - began_us);
+    return status;
 }

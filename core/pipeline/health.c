@@ -83,6 +83,12 @@ health_report(struct health *health, enum concern concern, enum millrace_status 
         [CONCERN_INTAKE] = "converting",
         [CONCERN_DELIVERY] = "storing",
     };
+    static const enum error_kind kinds[CONCERN_KINDS] = {
+        [CONCERN_SOURCE] = ERROR_SOURCE,
+        [CONCERN_LEDGER] = ERROR_LEDGER,
+        [CONCERN_INTAKE] = ERROR_CONVERSION,
+        [CONCERN_DELIVERY] = ERROR_SINK,
+    };
     struct trouble *const trouble = &health->troubles[concern];
 
     if (health->failed || (status == MILLRACE_OK && trouble->status == MILLRACE_OK))
@@ -103,6 +109,7 @@ health_report(struct health *health, enum concern concern, enum millrace_status 
     if (trouble->status == MILLRACE_OK)
         trouble->since_ms = now_ms;
     trouble->reported_ms = now_ms;
+    tally_errors(health->tally, kinds[concern], 1);
     set_trouble(health, concern, status, error->message);
     health->failed = state_for(status) == PIPELINE_FAILED;
     if (worth_logging) {

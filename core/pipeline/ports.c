@@ -33,6 +33,7 @@ release(void *context)
 
     tally_add(&worker->shared->tally, COUNT_PARTITIONS, -worker->partitions_held);
     worker->partitions_held = 0;
+    meter_released(&worker->meter);
     if (worker->offsets.source->release != NULL)
         worker->offsets.source->release(worker->source.self);
 }
@@ -59,8 +60,10 @@ load(void *context, struct convoy convoy)
 {
     struct worker *const worker = context;
 
-    if (!convoy.batches[0].recovered)
+    if (!convoy.batches[0].recovered) {
+        meter_sealed(&worker->meter);
         return dispatch_load(&worker->dispatch, convoy, intake_seal(&worker->intake));
+    }
     for (size_t i = 0; i < convoy.count; i++)
         millrace_log(&worker->host, MILLRACE_INFO, "replaying the unfinished batch %s of topic %s",
                      convoy.batches[i].id.text, convoy.batches[i].ranges[0].topic);
@@ -83,6 +86,7 @@ unload(void *context)
 
     dispatch_drop(&worker->dispatch);
     intake_unload(&worker->intake);
+    meter_landed(&worker->meter);
 }
 
 static void
@@ -93,6 +97,7 @@ forget(void *context)
     courier_abandon(&worker->courier);
     dispatch_drop(&worker->dispatch);
     intake_forget(&worker->intake);
+    meter_forget(&worker->meter);
     health_dismiss(&worker->health, CONCERN_DELIVERY);
 }
 
@@ -109,6 +114,7 @@ report(void *context, enum millrace_status status, const struct millrace_error *
 {
     struct worker *const worker = context;
 
+    meter_ledger_used(&worker->meter);
     if (status != MILLRACE_OK)
         tally_add(&worker->shared->tally, COUNT_COMMIT_FAILURES, 1);
     health_report(&worker->health, CONCERN_LEDGER, status, error);

@@ -5,6 +5,7 @@
 #include <millrace/clock.h>
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define STRETCH_MS 60000
 #define REFUSALS_LOGGED_PER_STRETCH 20
@@ -54,6 +55,44 @@ static const struct millrace_metric_family families[COUNT_KINDS] = {
     [COUNT_EXACTLY_ONCE] = {.name = "millrace_exactly_once",
                             .help = "1 while delivery is exactly-once, 0 while at-least-once.",
                             .kind = MILLRACE_GAUGE},
+    [COUNT_RECORDS_RETRIED] = {.name = "millrace_records_retried_total",
+                               .help = "Records in attempts at delivery that failed."},
+    [COUNT_LETTER_REQUESTS] = {.name = "millrace_dead_letter_requests_total",
+                               .help = "Attempts to write one dead letter."},
+    [COUNT_LETTER_FAILURES] = {.name = "millrace_dead_letter_failures_total",
+                               .help = "Attempts to write one dead letter that failed."},
+    [COUNT_LAST_ERROR] = {.name = "millrace_last_error_timestamp_seconds",
+                          .help = "When the latest error was met, or 0 if none has been.",
+                          .kind = MILLRACE_GAUGE},
+    [COUNT_CONVERTING_US] = {.name = "millrace_conversion_seconds_total",
+                             .help = "Time spent decoding, transforming and encoding.",
+                             .kind = MILLRACE_COUNTER_OF_MILLIONTHS},
+    [COUNT_BATCH_RECORDS] = {.name = "millrace_batch_records",
+                             .help = "Records in each batch that has landed.",
+                             .kind = MILLRACE_HISTOGRAM_OF_SIZES},
+    [COUNT_BATCH_BYTES] = {.name = "millrace_batch_size_bytes",
+                           .help = "Size of each batch that has landed, before compression.",
+                           .kind = MILLRACE_HISTOGRAM_OF_SIZES},
+    [COUNT_DELIVERY_US] = {.name = "millrace_delivery_duration_seconds",
+                           .help = "Each attempt at delivery: checks, letters and inserts.",
+                           .kind = MILLRACE_HISTOGRAM_OF_MICROSECONDS},
+    [COUNT_COMMIT_US] = {.name = "millrace_commit_duration_seconds",
+                         .help = "Each commit to the ledger, with the read that guards it.",
+                         .kind = MILLRACE_HISTOGRAM_OF_MICROSECONDS},
+    [COUNT_END_TO_END_US] = {.name = "millrace_end_to_end_latency_seconds",
+                             .help = "Age of each delivery's oldest message, as it lands.",
+                             .kind = MILLRACE_HISTOGRAM_OF_MICROSECONDS},
+};
+
+static const struct millrace_metric_family errors_family = {
+    .name = "millrace_errors_total",
+    .help = "Failed attempts and bad records, by where they were met.",
+    .labels = {"kind"},
+};
+
+static const char *const error_names[ERROR_KINDS] = {
+    [ERROR_SOURCE] = "source", [ERROR_LEDGER] = "ledger", [ERROR_CONVERSION] = "conversion",
+    [ERROR_SINK] = "sink",     [ERROR_RECORD] = "record",
 };
 
 void
@@ -62,6 +101,28 @@ tally_init(struct tally *tally, const struct millrace_host *host)
     *tally = (struct tally){.host = host, .lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < COUNT_KINDS; i++)
         tally->metrics[i] = millrace_metric(host, &families[i], NULL);
+    for (size_t i = 0; i < ERROR_KINDS; i++)
+        tally->errors[i] = millrace_metric(host, &errors_family, &error_names[i]);
+}
+
+struct millrace_metric *
+tally_of_partition(const struct tally *tally, const struct millrace_metric_family *family,
+                   const struct millrace_origin *partition)
+{
+    char number[sizeof "-2147483648"];
+    const char *const labels[] = {partition->topic, number};
+
+    (void)snprintf(number, sizeof number, "%" PRId32, partition->partition);
+    return millrace_metric(tally->host, family, labels);
+}
+
+void
+tally_errors(struct tally *tally, enum error_kind kind, int64_t count)
+{
+    if (count == 0)
+        return;
+    millrace_metric_add(tally->errors[kind], count);
+    millrace_metric_set(tally->metrics[COUNT_LAST_ERROR], millrace_wall_ms() / 1000);
 }
 
 static const char *
@@ -121,8 +182,11 @@ log_refusals(struct tally *tally, const struct load_counts *counts)
 }
 
 void
-tally_landed(struct tally *tally, const struct load_counts *counts)
+tally_landed(struct tally *tally, const struct load_counts *counts, size_t bytes)
 {
+    tally_observe(tally, COUNT_BATCH_RECORDS, counts->records);
+    tally_observe(tally, COUNT_BATCH_BYTES, (int64_t)bytes);
+    tally_errors(tally, ERROR_RECORD, counts->refused);
     tally_add(tally, COUNT_BATCHES, 1);
     tally_add(tally, COUNT_RECORDS_STORED, counts->records);
     tally_add(tally, COUNT_RECORDS_FILTERED, counts->filtered);

@@ -5,6 +5,7 @@
 #define CORE_PIPELINE_TALLY_H
 
 #include <millrace/metric.h>
+#include <millrace/record.h>
 
 #include <pthread.h>
 
@@ -29,7 +30,28 @@ enum count {
     COUNT_PARTITIONS,
     COUNT_WORKERS_BLOCKED,
     COUNT_EXACTLY_ONCE,
+    COUNT_RECORDS_RETRIED,
+    COUNT_LETTER_REQUESTS,
+    COUNT_LETTER_FAILURES,
+    COUNT_LAST_ERROR,
+    COUNT_CONVERTING_US,
+    /* Histograms. */
+    COUNT_BATCH_RECORDS,
+    COUNT_BATCH_BYTES,
+    COUNT_DELIVERY_US,
+    COUNT_COMMIT_US,
+    COUNT_END_TO_END_US,
     COUNT_KINDS
+};
+
+/* Where an error was met. */
+enum error_kind {
+    ERROR_SOURCE,
+    ERROR_LEDGER,
+    ERROR_CONVERSION,
+    ERROR_SINK,
+    ERROR_RECORD,
+    ERROR_KINDS
 };
 
 #define REASONS_PER_BATCH 10
@@ -48,6 +70,7 @@ struct load_counts {
 struct tally {
     const struct millrace_host *host;
     struct millrace_metric *metrics[COUNT_KINDS];
+    struct millrace_metric *errors[ERROR_KINDS];
 
     /* The stretch of time over which refusals are summed up. */
     pthread_mutex_t lock;
@@ -70,13 +93,26 @@ tally_add(struct tally *tally, enum count count, int64_t amount)
     millrace_metric_add(tally->metrics[count], amount);
 }
 
+static inline void
+tally_observe(struct tally *tally, enum count histogram, int64_t value)
+{
+    millrace_metric_observe(tally->metrics[histogram], value);
+}
+
 static inline uint64_t
 tally_value(const struct tally *tally, enum count count)
 {
     return (uint64_t)millrace_metric_value(tally->metrics[count]);
 }
 
-void tally_landed(struct tally *tally, const struct load_counts *counts);
+/* A series of a family whose labels are topic and partition. Drop it when the partition goes. */
+struct millrace_metric *tally_of_partition(const struct tally *tally,
+                                           const struct millrace_metric_family *family,
+                                           const struct millrace_origin *partition);
+
+void tally_errors(struct tally *tally, enum error_kind kind, int64_t count);
+
+void tally_landed(struct tally *tally, const struct load_counts *counts, size_t bytes);
 
 /* The source no longer has the offsets from `first` up to `end`. */
 void tally_lost(struct tally *tally, const char *topic, int32_t partition, int64_t first,

@@ -64,6 +64,7 @@ on_assigned(struct worker *worker, const struct millrace_event *event)
     if (!protocol_assigned(protocol, event->partitions, event->partition_count) ||
         !intake_assigned(&worker->intake, protocol->lane_count) ||
         !lag_assigned(&worker->lag, protocol) ||
+        !meter_assigned(&worker->meter, event->partitions, event->partition_count) ||
         !finish_line_assigned(&worker->finish_line, protocol)) {
         health_report(&worker->health, CONCERN_SOURCE, millrace_fail_memory(&error), &error);
         return;
@@ -104,10 +105,12 @@ on_progress(struct worker *worker, const struct millrace_event *event)
     const bool message = event->kind == MILLRACE_EVENT_MESSAGE;
     const int64_t offset = message ? event->message.origin.offset : event->offset;
 
-    if (message && offset < line)
+    if (message && offset < line) {
+        meter_message(&worker->meter, event->slot, &event->message);
         intake_take(&worker->intake, event->slot, &event->message);
-    else
+    } else {
         protocol_caught_up(&worker->protocol, event->slot, offset < line ? offset : line);
+    }
 }
 
 /* Returns whether to poll again in this turn. */
@@ -187,6 +190,7 @@ poll_source(struct worker *worker, int wait_ms)
         if (!open)
             break;
     }
+    meter_end_turn(&worker->meter);
     note_source(worker, status, heard, &error);
     tally_add(&worker->shared->tally, COUNT_MESSAGES_READ, intake->messages_read);
     tally_add(&worker->shared->tally, COUNT_BYTES_READ, intake->bytes_read);
@@ -325,6 +329,7 @@ take_turn(struct worker *worker)
 
     const bool crossed = finish_line_crossed(&worker->finish_line, protocol);
     const bool hurry = resting || crossed || worker->exhausted || intake->hold == HOLD_DRAINING;
+    meter_begin_step(&worker->meter);
     const int64_t due_ms = protocol_advance(protocol, now, hurry);
     if (worker->health.failed || (stopping && time_to_stop(worker, now)))
         return false;
@@ -349,6 +354,7 @@ close_plugins(struct worker *worker)
 {
     protocol_end(&worker->protocol);
     courier_stop(&worker->courier);
+    meter_released(&worker->meter);
     intake_end(&worker->intake);
     finish_line_end(&worker->finish_line);
     lag_end(&worker->lag);
@@ -380,6 +386,7 @@ connect_parts(struct worker *worker, struct shared *shared)
     worker->offsets.source = source->plugin->source;
     worker->offsets.marks = plugin_config_extension(source, MILLRACE_EXTENSION_MARKS);
     health_init(&worker->health, &shared->tally);
+    meter_init(&worker->meter, &shared->tally, &worker->intake);
     worker->intake.shared = shared;
     worker->intake.protocol = &worker->protocol;
     worker->intake.health = &worker->health;

@@ -8,6 +8,7 @@
 #include "pipeline/intake.h"
 #include "pipeline/keeper.h"
 #include "pipeline/lag.h"
+#include "pipeline/meter.h"
 
 enum errand {
     ERRAND_ASSESS,
@@ -29,6 +30,7 @@ struct worker {
     struct finish_line finish_line;
     struct lag lag;
     struct health health;
+    struct meter meter;
 
     struct courier courier;
     enum errand errand; /* what the courier is busy with */
