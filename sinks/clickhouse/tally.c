@@ -18,6 +18,27 @@ static const struct millrace_metric_family sent_bytes = {
     .labels = {"table"},
 };
 
+static const struct millrace_metric_family uncompressed_bytes = {
+    .name = "millrace_clickhouse_uncompressed_bytes_total",
+    .help = "Bytes of the inserts that were sent whole, before compression.",
+    .kind = MILLRACE_COUNTER,
+    .labels = {"table"},
+};
+
+static const struct millrace_metric_family durations = {
+    .name = "millrace_clickhouse_insert_duration_seconds",
+    .help = "Each attempt to insert a block, from connecting to the end of the reply.",
+    .kind = MILLRACE_HISTOGRAM_OF_MICROSECONDS,
+    .labels = {"table"},
+};
+
+static const struct millrace_metric_family failed_rows = {
+    .name = "millrace_clickhouse_failed_rows_total",
+    .help = "Rows in the attempts that failed.",
+    .kind = MILLRACE_COUNTER,
+    .labels = {"table"},
+};
+
 static const struct millrace_metric_family rows = {
     .name = "millrace_clickhouse_rows_total",
     .help = "Rows in the inserts that succeeded, even if the server knew their token.",
@@ -68,14 +89,32 @@ count(const struct origin *origin, const struct millrace_metric_family *family, 
     millrace_metric_add(millrace_metric(origin->host, family, labels), (int64_t)amount);
 }
 
+static size_t
+size_of(const struct body_source *body)
+{
+    size_t size = body->head.length;
+
+    for (size_t i = 0; i < body->piece_count; i++)
+        size += body->pieces[i].length;
+    return size;
+}
+
 void
-tally_attempt(const struct server *server, const struct block *block, size_t bytes_sent,
-              bool succeeded)
+tally_attempt(const struct server *server, const struct block *block,
+              const struct http_request *request, bool succeeded)
 {
     struct origin origin = origin_of(server, block);
+    const char *const table = draft_string(&origin.label);
 
-    count(&origin, &inserts, succeeded ? "succeeded" : "failed", 1);
-    count(&origin, &sent_bytes, NULL, bytes_sent);
+    /* A series that begins above zero would hide its first failure from rate(). */
+    count(&origin, &inserts, "succeeded", succeeded ? 1 : 0);
+    count(&origin, &inserts, "failed", succeeded ? 0 : 1);
+    count(&origin, &failed_rows, NULL, succeeded ? 0 : block_rows(block));
+    count(&origin, &sent_bytes, NULL, request->reply.bytes_sent);
+    count(&origin, &uncompressed_bytes, NULL,
+          request->reply.delivered ? size_of(&request->source) : 0);
+    millrace_metric_observe(millrace_metric(server->host, &durations, &table),
+                            request->reply.duration_us);
     draft_release(&origin.label);
 }
 

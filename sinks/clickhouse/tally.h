@@ -5,8 +5,8 @@
 
 #include "batch.h"
 
-void tally_attempt(const struct server *server, const struct block *block, size_t bytes_sent,
-                   bool succeeded);
+void tally_attempt(const struct server *server, const struct block *block,
+                   const struct http_request *request, bool succeeded);
 
 /* Once for each block, when the server has taken it. */
 void tally_stored(const struct server *server, const struct block *block);

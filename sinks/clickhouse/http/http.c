@@ -262,6 +262,7 @@ end(struct http *http, struct lane *lane, enum http_ending ending)
     struct http_reply *const reply = &lane->request->reply;
 
     (void)curl_easy_getinfo(lane->curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    (void)curl_easy_getinfo(lane->curl, CURLINFO_TOTAL_TIME_T, &reply->duration_us);
     (void)curl_multi_remove_handle(http->multi, lane->curl);
     (void)curl_easy_setopt(lane->curl, CURLOPT_ERRORBUFFER, NULL);
     if (reply->ending == HTTP_ANSWERED)

@@ -32,6 +32,7 @@ struct http_reply {
     bool has_exception; /* header */
     int exception;      /* its code */
     size_t bytes_sent;
+    curl_off_t duration_us;
     bool delivered;              /* the server may have had the whole body */
     struct millrace_buffer text; /* terminated, if not empty; the caller releases it */
 };
