@@ -66,7 +66,8 @@ weigh_denial(const struct inquiry *inquiry, uint32_t denied_by, bool *believed,
     const struct schema_id witness = standing->witness;
     (void)pthread_mutex_unlock(&standing->lock);
 
-    *believed = inquiry->caller.options->trusted || (proven & denied_by) != 0;
+    *believed = inquiry->caller.options->trusted || inquiry->caller.host->replaying ||
+                (proven & denied_by) != 0;
     for (size_t i = 0; proven != 0 && !*believed && i < session->endpoints.count; i++) {
         if ((denied_by & 1U << i) == 0)
             continue;

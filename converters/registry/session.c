@@ -4,6 +4,21 @@
 
 #include "clock.h"
 
+#include <millrace/clock.h>
+#include <millrace/metric.h>
+
+static const struct millrace_metric_family requests_family = {
+    .name = "millrace_registry_requests_total",
+    .help = "Requests to the schema registry, by outcome.",
+    .labels = {"outcome"},
+};
+
+static const struct millrace_metric_family durations_family = {
+    .name = "millrace_registry_request_duration_seconds",
+    .help = "Each request to the schema registry, with any login that it needs.",
+    .kind = MILLRACE_HISTOGRAM_OF_MICROSECONDS,
+};
+
 static struct web_caller
 web_caller_of(const struct caller *caller)
 {
@@ -77,6 +92,19 @@ judge_refusal(struct session *session, const struct web_request *request, long s
                          request->label, status, remedy);
 }
 
+/* `status` is zero if there was no reply. */
+static void
+count_request(const struct millrace_host *host, long status, int64_t began_us)
+{
+    static const char *const outcomes[] = {"succeeded", "not_found", "failed"};
+    const bool met[] = {status == 200, status == 404, status != 200 && status != 404};
+
+    for (size_t i = 0; i < MILLRACE_COUNT(outcomes); i++)
+        millrace_metric_add(millrace_metric(host, &requests_family, &outcomes[i]), met[i] ? 1 : 0);
+    millrace_metric_observe(millrace_metric(host, &durations_family, NULL),
+                            millrace_steady_us() - began_us);
+}
+
 enum millrace_status
 session_get(struct session *session, const struct caller *caller, size_t endpoint, const char *path,
             struct web_reply *reply, struct millrace_error *error)
@@ -96,9 +124,11 @@ session_get(struct session *session, const struct caller *caller, size_t endpoin
         .headers = caller->options->headers,
     };
     const struct web_caller web_caller = web_caller_of(caller);
+    const int64_t began_us = millrace_steady_us();
     enum millrace_status status = add_login(session, caller, target, &request, error);
     if (status == MILLRACE_OK)
         status = web_ask(&session->http, &web_caller, &request, reply, error);
+    count_request(caller->host, reply->status, began_us);
     millrace_buffer_release(&url);
     if (status != MILLRACE_OK)
         return status;

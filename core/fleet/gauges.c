@@ -1,4 +1,5 @@
-/* Setting gauges from a census.
+/* Metrics that are read off the fleet and the kernel. They go into a registry that lasts for one
+ * scrape, so that none can outlive its pipeline.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "fleet/gauges.h"
 
@@ -6,12 +7,24 @@
 
 #include <millrace/memory.h>
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
 static const struct millrace_metric_family build_family = {
     "millrace_build_info", "Always 1; the label gives the release.", MILLRACE_GAUGE, {"version"}};
 static const struct millrace_metric_family memory_family = {
     "millrace_memory_bytes", "Memory held in batches, buffers and caches.", MILLRACE_GAUGE, {NULL}};
 static const struct millrace_metric_family ceiling_family = {
     "millrace_memory_limit_bytes", "The memory setting.", MILLRACE_GAUGE, {NULL}};
+static const struct millrace_metric_family resident_family = {
+    "process_resident_memory_bytes", "Resident memory size in bytes.", MILLRACE_GAUGE, {NULL}};
+static const struct millrace_metric_family cpu_family = {
+    "process_cpu_seconds_total",
+    "Total user and system CPU time spent in seconds.",
+    MILLRACE_COUNTER_OF_MILLIONTHS,
+    {NULL}};
 static const struct millrace_metric_family state_family = {
     "millrace_pipeline_state",
     "1 for the state that the pipeline is in, and 0 for the others.",
@@ -41,24 +54,56 @@ set_states(struct millrace_registry *registry, const char *pipeline,
                   status->workers[state]);
 }
 
-bool
-gauges_render(struct fleet *fleet, struct millrace_buffer *text)
+/* Zero if the kernel does not say. */
+static int64_t
+resident_bytes(void)
 {
-    struct census census;
-    const bool taken = census_take(fleet, NULL, &census);
-    struct millrace_registry *const registry = census.registry;
+    FILE *const file = fopen("/proc/self/statm", "re");
+    char line[128];
+
+    if (file == NULL)
+        return 0;
+
+    const char *const second = fgets(line, sizeof line, file) != NULL ? strchr(line, ' ') : NULL;
+    (void)fclose(file);
+    return second != NULL ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+}
+
+static void
+set_process(struct millrace_registry *registry, int64_t ceiling)
+{
+    const int64_t resident = resident_bytes();
+    struct timespec cpu;
 
     set_gauge(registry, NULL, &build_family, PACKAGE_VERSION, 1);
     set_gauge(registry, NULL, &memory_family, NULL, (int64_t)millrace_memory_in_use());
-    set_gauge(registry, NULL, &ceiling_family, NULL, census.memory);
+    set_gauge(registry, NULL, &ceiling_family, NULL, ceiling);
+    if (resident > 0)
+        set_gauge(registry, NULL, &resident_family, NULL, resident);
+    if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu) == 0)
+        set_gauge(registry, NULL, &cpu_family, NULL,
+                  (int64_t)cpu.tv_sec * 1000000 + cpu.tv_nsec / 1000);
+}
+
+bool
+gauges_render(struct fleet *fleet, struct millrace_buffer *text)
+{
+    struct millrace_registry *const gauges = millrace_registry_new();
+    struct census census;
+    bool rendered = census_take(fleet, NULL, &census) && gauges != NULL;
+
+    set_process(gauges, census.memory);
     for (size_t i = 0; i < census.count; i++)
-        set_states(registry, census.entries[i].definition->name, &census.entries[i].status);
+        set_states(gauges, census.entries[i].definition->name, &census.entries[i].status);
+    rendered = rendered && millrace_registry_render(gauges, text) &&
+               millrace_registry_render(census.registry, text);
     census_release(&census);
-    return taken && millrace_registry_render(registry, text);
+    millrace_registry_free(gauges);
+    return rendered;
 }
 
 void
 gauges_forget(struct millrace_registry *registry, const char *pipeline)
 {
-    set_states(registry, pipeline, &(struct pipeline_status){.state = PIPELINE_STATES});
+    millrace_registry_forget(registry, pipeline);
 }

@@ -22,9 +22,21 @@ health_init(struct health *health, struct tally *tally)
     };
 }
 
+static int64_t
+count_blocked(const struct health *health)
+{
+    for (size_t i = 0; i < CONCERN_KINDS; i++) {
+        if (health->troubles[i].status == MILLRACE_BLOCKED)
+            return 1;
+    }
+    return 0;
+}
+
 void
 health_end(struct health *health)
 {
+    /* The series lives on if the pipeline is started again. */
+    tally_add(health->tally, COUNT_WORKERS_BLOCKED, -count_blocked(health));
     (void)pthread_mutex_destroy(&health->lock);
 }
 
@@ -34,16 +46,6 @@ state_for(enum millrace_status status)
     if (status == MILLRACE_TRANSIENT)
         return PIPELINE_RETRYING;
     return status == MILLRACE_BLOCKED ? PIPELINE_BLOCKED : PIPELINE_FAILED;
-}
-
-static int64_t
-count_blocked(const struct health *health)
-{
-    for (size_t i = 0; i < CONCERN_KINDS; i++) {
-        if (health->troubles[i].status == MILLRACE_BLOCKED)
-            return 1;
-    }
-    return 0;
 }
 
 static void

@@ -6,14 +6,17 @@
 #include "delivery/protocol.h"
 #include "pipeline/instance.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/tally.h"
 
 #include <millrace/extension/survey.h>
 
 struct lag {
+    const struct tally *tally;
     const struct instance *source;
     const struct millrace_survey *survey; /* either may be NULL */
     const struct millrace_marks *marks;
-    int64_t *ends;    /* by slot, as the source's servers last answered */
+    struct partition_lag *partitions; /* by slot */
+    size_t count;
     int64_t heard_ms; /* when reading, or asking, last brought news of the ends */
 };
 
@@ -24,9 +27,14 @@ bool lag_assigned(struct lag *lag, const struct protocol *protocol) MILLRACE_CHE
  * which may take a bounded time. */
 void lag_refresh(struct lag *lag, const struct protocol *protocol, int64_t now_ms);
 
-/* The offsets that are not yet stored and committed, or LAG_UNKNOWN. */
-int64_t lag_measure(const struct lag *lag, const struct protocol *protocol);
+/* What the servers answered is void, as a partition has begun again. */
+void lag_forget_answers(struct lag *lag);
 
+/* The offsets that are not yet stored and committed, or LAG_UNKNOWN. Sets each partition's gauges.
+ */
+int64_t lag_measure(struct lag *lag, const struct protocol *protocol);
+
+/* Drops the gauges, and frees everything until the next assignment. */
 void lag_end(struct lag *lag);
 
 #endif

@@ -54,6 +54,17 @@ pass_through(struct load *load, const struct millrace_message *message, struct o
     return MILLRACE_OK;
 }
 
+static enum millrace_status
+pass_unwrapped(struct load *load, const struct unwrapper *unwrapper,
+               const struct millrace_message *message, struct objection *objection)
+{
+    struct millrace_message original;
+
+    if (!unwrapper->unwrap(message, &load->chain->host.workspace->scratch, &original))
+        return millrace_fail_memory(&objection->error);
+    return pass_through(load, &original, objection);
+}
+
 static bool
 is_skipped(const struct run_options *options, const struct millrace_origin *origin)
 {
@@ -87,13 +98,20 @@ load_offer(struct load *load, const struct shared *shared, const struct chain *c
 {
     const size_t size = message->key.length + message->value.length;
     const bool skipped = is_skipped(shared->options, &message->origin);
+    const struct unwrapper *const unwrapper = shared->options->unwrapper;
+    enum millrace_status status = MILLRACE_OK;
 
     if (!load_begin(load, chain))
         return millrace_fail_memory(&objection->error);
+    if (unwrapper != NULL && !unwrapper->wanted(unwrapper->context, &message->origin))
+        return MILLRACE_OK;
 
-    const enum millrace_status status = skipped || size > (size_t)shared->config->max_message_size
-                                            ? object_unread(chain, shared, skipped, objection)
-                                            : pass_through(load, message, objection);
+    if (skipped || size > (size_t)shared->config->max_message_size)
+        status = object_unread(chain, shared, skipped, objection);
+    else if (unwrapper != NULL)
+        status = pass_unwrapped(load, unwrapper, message, objection);
+    else
+        status = pass_through(load, message, objection);
     if (status != MILLRACE_BAD_RECORD || (shared->config->tolerance == TOLERANCE_NONE && !skipped))
         return status;
     if (!load_refuse(load, shared, chain, message, objection))

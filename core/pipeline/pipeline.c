@@ -56,6 +56,7 @@ init_shared(struct shared *shared, const struct pipeline_config *config,
         .max_message_size = (size_t)config->max_message_size,
         .embedded_schemas =
             plugin_config_extension(&config->source, MILLRACE_EXTENSION_EMBEDDED_SCHEMAS) != NULL,
+        .replaying = options->unwrapper != NULL,
         .registry = options->registry,
         .log = log_for_host,
         .cancelled = courier_cancelled,

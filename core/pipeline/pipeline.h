@@ -16,13 +16,25 @@ lag_sum(int64_t a, int64_t b)
     return a + b;
 }
 
+/* For a source whose messages stand for others, as dead letters do. Batches and refusals are about
+ * the former, and the plugins see the latter. Called on any thread. */
+struct unwrapper {
+    /* The rest go into their batch as nothing. */
+    bool (*wanted)(const void *context, const struct millrace_origin *place);
+    /* False if memory has run out. */
+    bool (*unwrap)(const struct millrace_message *message, struct millrace_arena *arena,
+                   struct millrace_message *original);
+    const void *context;
+};
+
 /* What the command line adds to a pipeline's configuration. */
 struct run_options {
     bool until_end;
     const struct millrace_origin *skips; /* messages to treat as tolerated bad records */
     size_t skip_count;
-    const char *config_path; /* for the commands that errors suggest */
-    size_t memory;           /* this pipeline's share of the ceiling */
+    const struct unwrapper *unwrapper; /* NULL, except in a replay of dead letters */
+    const char *config_path;           /* for the commands that errors suggest */
+    size_t memory;                     /* this pipeline's share of the ceiling */
     struct millrace_registry *registry;
     bool paused; /* from the start */
     /* [a worker's thread; optional] A batch of this topic has landed. */

@@ -34,6 +34,7 @@ release(void *context)
     tally_add(&worker->shared->tally, COUNT_PARTITIONS, -worker->partitions_held);
     worker->partitions_held = 0;
     meter_released(&worker->meter);
+    lag_end(&worker->lag);
     if (worker->offsets.source->release != NULL)
         worker->offsets.source->release(worker->source.self);
 }

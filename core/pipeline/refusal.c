@@ -126,6 +126,9 @@ refusal_explain_block(const struct run_options *options, const struct millrace_o
     char text[REFUSAL_TEXT_SIZE];
     char command[REFUSAL_COMMAND_SIZE];
 
+    /* A replay has no --skip. */
+    if (options->unwrapper != NULL)
+        return;
     refusal_describe(text, origin, objection);
     suggest_skip(command, options, origin);
     (void)millrace_fail(&objection->error, MILLRACE_BLOCKED,

@@ -76,8 +76,9 @@ on_assigned(struct worker *worker, const struct millrace_event *event)
                  "worker %" PRIu32 " holds %zu partition%s", worker->host.worker,
                  event->partition_count, event->partition_count == 1 ? "" : "s");
 
-    /* Transforms may route, and then only records can tell what the destinations are. */
-    if (guarantee_uses_marks(&shared->guarantee) && shared->config->transform_count == 0) {
+    /* Transforms may route, and so do envelopes. Then only records can tell the destinations. */
+    if (guarantee_uses_marks(&shared->guarantee) && shared->config->transform_count == 0 &&
+        shared->options->unwrapper == NULL) {
         worker->errand = ERRAND_ASSESS;
         courier_submit(&worker->courier, (struct job){assess_topics, worker});
     }
@@ -95,6 +96,7 @@ on_gap(struct worker *worker, size_t slot, int64_t offset)
                      "topic %s partition %" PRId32 " ends before offset %" PRId64
                      ", so it was made anew or truncated; reading it from offset %" PRId64,
                      next->topic, next->partition, next->offset, offset);
+    lag_forget_answers(&worker->lag);
     protocol_gap(&worker->protocol, slot, offset);
 }
 
@@ -176,20 +178,22 @@ poll_source(struct worker *worker, int wait_ms)
     struct millrace_error error;
     enum millrace_status status = MILLRACE_OK;
     bool open = accepting(worker);
-    bool heard = false;
+    int count = 0;
 
-    for (int count = 0; count < EVENTS_PER_TURN && intake->bytes_read < BYTES_PER_TURN; count++) {
+    for (; count < EVENTS_PER_TURN && intake->bytes_read < BYTES_PER_TURN; count++) {
         event.kind = MILLRACE_EVENT_NONE;
         status = source->poll(worker->source.self, count == 0 ? wait_ms : 0, open, &event, &error);
         if (status != MILLRACE_OK || event.kind == MILLRACE_EVENT_NONE)
             break;
-        heard = heard || event.kind != MILLRACE_EVENT_REVOKED;
         if (!handle(worker, &event))
             break;
         open = accepting(worker);
         if (!open)
             break;
     }
+
+    const bool heard =
+        count > 0 || (event.kind != MILLRACE_EVENT_NONE && event.kind != MILLRACE_EVENT_REVOKED);
     meter_end_turn(&worker->meter);
     note_source(worker, status, heard, &error);
     tally_add(&worker->shared->tally, COUNT_MESSAGES_READ, intake->messages_read);
@@ -394,6 +398,7 @@ connect_parts(struct worker *worker, struct shared *shared)
     worker->dispatch.source = &worker->source;
     worker->dispatch.host = &worker->host;
     worker->dispatch.aliases = &worker->keeper.aliases;
+    worker->lag.tally = &shared->tally;
     worker->lag.source = &worker->source;
     worker->lag.survey = plugin_config_extension(source, MILLRACE_EXTENSION_SURVEY);
     worker->lag.marks = worker->offsets.marks;

@@ -98,6 +98,7 @@ extensioninclude_HEADERS = \
 	plugins/include/millrace/extension/deduplication.h \
 	plugins/include/millrace/extension/dry-run.h \
 	plugins/include/millrace/extension/embedded-schemas.h \
+	plugins/include/millrace/extension/letter-reader.h \
 	plugins/include/millrace/extension/marks.h \
 	plugins/include/millrace/extension/reread.h \
 	plugins/include/millrace/extension/survey.h \

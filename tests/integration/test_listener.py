@@ -11,7 +11,7 @@ from local import configure, lines, output, pipeline
 from lab import WINDOW, Child, Rig, free_port, request
 
 LISTEN = 'listen = "127.0.0.1:0";'
-SAMPLE = re.compile(r'[a-z_]+(\{(\w+="(\\.|[^"\\])*",?)+\})? -?\d+')
+SAMPLE = re.compile(r'[a-z_]+(\{(\w+="(\\.|[^"\\])*",?)+\})? -?\d+(\.\d+)?')
 
 
 def start(rig: Rig, file: str) -> tuple[Child, str]:

@@ -40,6 +40,7 @@ struct millrace_host {
     size_t max_message_size;
     bool embedded_schemas; /* the source has the extension of that name */
     bool any_field_order;  /* no plugin of the pipeline has `shows_field_order` */
+    bool replaying;        /* the messages are dead letters, so refusing one again loses nothing */
 };
 
 /* [any thread] One event. The core adds time, level and pipeline, and escapes control bytes. */
