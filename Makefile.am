@@ -28,10 +28,12 @@ TESTS = $(check_PROGRAMS)
 
 include plugins/lib/Makefile.inc
 include core/Makefile.inc
+include core/letters/Makefile.inc
 include web/Makefile.inc
 include sources/Makefile.inc
 include converters/Makefile.inc
 include transforms/Makefile.inc
 include sinks/Makefile.inc
+include monitoring/Makefile.inc
 include man/Makefile.inc
 include tests/Makefile.inc

@@ -3,7 +3,8 @@
 bin_PROGRAMS += core/millrace
 core_millrace_SOURCES = core/commands/main.c
 core_millrace_CPPFLAGS = $(CORE_CPPFLAGS)
-core_millrace_LDADD = core/libcommands.la core/libconfiguration.la core/libpipeline.la \
+core_millrace_LDADD = core/libletters.la \
+	core/libcommands.la core/libconfiguration.la core/libpipeline.la \
 	core/liblog.la $(LIBMILLRACE)
 
 noinst_SCRIPTS = millrace

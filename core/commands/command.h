@@ -47,6 +47,7 @@ struct command {
 extern const struct command run_command;
 extern const struct command check_command;
 extern const struct command offsets_command;
+extern const struct command dead_letters_command;
 extern const struct command plugins_command;
 
 bool flag_given(const struct arguments *arguments, enum flag flag);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {&run_command, &check_command, &offsets_command,
-                                                 &plugins_command};
+                                                 &dead_letters_command, &plugins_command};
 
 struct log_settings {
     int format;
@@ -48,7 +48,7 @@ print_overview(void)
            "Moves Kafka topics into ClickHouse.\n\n"
            "Commands:\n");
     for (size_t i = 0; i < MILLRACE_COUNT(commands); i++)
-        printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        printf("  %-13s %s\n", commands[i]->name, commands[i]->summary);
     printf("\n");
     flags_print_help(NULL);
     printf("\n`millrace COMMAND --help` describes one command.\n");
