@@ -27,10 +27,11 @@ def main() -> int:
     say("Starting Kafka and ClickHouse")
     with workload.open_rig() as rig:
         rig.table, rig.topic = "events", f"{rig.name}-events"
-        workload.create_table(rig, "MergeTree")
+        workload.create_table(rig, workload.JSON.shape)
 
         say(f"Producing {records:,} JSON events")
-        produced = workload.produce(rig, records)
+        topic = workload.Topic(rig, rig.topic, workload.JSON, records, seed=1)
+        topic.fill()
 
         say("millrace run --until-end millrace.conf")
         file = rig.config(EXACTLY_ONCE, properties=(), sink='table = "events";')
@@ -38,7 +39,7 @@ def main() -> int:
             print(Path(file).read_text(), flush=True)
         cost = measure([rig.program, "run", "--until-end", file], quiet=False)
 
-        produced.verify(rig)
+        topic.verify()
         say(f"{records:,} rows are stored, and every column matches what was produced")
         print(
             f"{records / cost.seconds:,.0f} records/s from start to exit, "

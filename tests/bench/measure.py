@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: Apache-2.0
 """What a process costs."""
 
+import os
+import re
 import resource
 import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from lab import LabError
 
-_LONGEST_RUN = 1800
+_LONGEST_RUN = 600
 
 
 @dataclass
@@ -39,3 +42,22 @@ def measure(argv: Sequence[str], quiet: bool = True) -> Cost:
 def _cpu_of_children() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+class Meter:
+    """Reads what a running process has used."""
+
+    def __init__(self, pid: int) -> None:
+        self._proc = Path(f"/proc/{pid}")
+
+    def cpu_seconds(self) -> float:
+        user, system = (self._proc / "stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def peak_mib(self) -> float:
+        status = (self._proc / "status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+
+    def reset_peak(self) -> None:
+        """To what is resident now."""
+        (self._proc / "clear_refs").write_text("5")

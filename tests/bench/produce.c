@@ -156,12 +156,15 @@ int
 main(int argc, char **argv)
 {
     if (argc < 7)
-        errx(2, "usage: produce TOPIC|- SHAPE SCHEMA-ID|0 COUNT SEED RATE|0 [PROPERTY=VALUE...]");
+        errx(2, "usage: produce TOPIC|- SHAPE SCHEMA-ID|0 [FIRST-ID:]END-ID SEED RATE|0 "
+                "[PROPERTY=VALUE...]");
 
     static struct message message;
     const struct shape *shape = find_shape(argv[2]);
     const uint32_t schema_id = htobe32((uint32_t)client_parse_count(argv[3]));
-    const uint64_t count = client_parse_count(argv[4]);
+    char *end_text = argv[4];
+    const char *first_text = strchr(end_text, ':') != NULL ? strsep(&end_text, ":") : "0";
+    const uint64_t end = client_parse_count(end_text);
     const uint64_t rate = client_parse_count(argv[6]);
     const struct output output = open_output(argv[1], argv + 7);
     const uint64_t start_ns = now_ns();
@@ -169,7 +172,7 @@ main(int argc, char **argv)
 
     message.seed = client_parse_count(argv[5]);
     memcpy(message.bytes + 1, &schema_id, sizeof schema_id);
-    for (; message.id < count; message.id++) {
+    for (message.id = client_parse_count(first_text); message.id < end; message.id++) {
         message.size = schema_id == 0 ? 0 : PREFIX_SIZE;
         generate(shape, &message);
         bytes += message.size;

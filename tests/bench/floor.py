@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A bare librdkafka loop that reads the topic and drops it."""
+
+import re
+
+from lab import Rig
+
+from . import workload
+from .contender import Contender, per_record
+from .measure import measure
+from .pipeline import configure
+from .results import Figures
+from .workload import CONTESTED, Topic, Workload
+
+_FETCH_SETTING = re.compile(
+    r" ((?:auto|check|enable\.auto|fetch|isolation|max|queued|socket)\.\S+) = (\S+)"
+)
+
+
+class Floor(Contender):
+    name, title = "floor", "librdkafka loop"
+    engine = None
+
+    def __init__(self) -> None:
+        self._properties: dict[str, dict[str, str]] = {}  # for each topic
+
+    def enters(self, work: Workload) -> bool:
+        return work in CONTESTED
+
+    def prepare(self, rig: Rig, topic: Topic) -> None:
+        """Takes the settings from librdkafka's account of millrace's, so they cannot drift."""
+        if topic.name in self._properties:
+            return
+        workload.create_table(rig, topic.shape, "Null")
+        topic.rewind()
+        file = configure(rig, topic, properties=["debug=conf"])
+        child = rig.start("run", "--log-level", "debug", file)
+        rig.wait_until("its settings are logged", lambda: "queued.max.messages" in child.stderr)
+        rig.stop(child)
+        self._properties[topic.name] = dict(_FETCH_SETTING.findall(child.stderr))
+
+    def drain(self, rig: Rig, topic: Topic) -> Figures:
+        own = {"bootstrap.servers": rig.kafka.brokers, "group.id": rig.group}
+        properties = map("=".join, (self._properties[topic.name] | own).items())
+        cost = measure([workload.program("floor"), topic.name, str(topic.records), *properties])
+        return per_record(cost, topic.records)
