@@ -26,6 +26,15 @@ secrets_add(const struct secret **secrets, struct millrace_text text, struct mil
     return true;
 }
 
+/* A secret may be a pair such as "sasl.password=...", whose dotted name errors have to show. */
+static size_t
+name_length(const char *secret)
+{
+    const size_t length = strspn(secret, "abcdefghijklmnopqrstuvwxyz._");
+
+    return secret[length] == '=' && memchr(secret, '.', length) != NULL ? length + 1 : 0;
+}
+
 /* How much of a secret, at most, begins at `at`. A long one may have been cut short. */
 static size_t
 secret_length_at(const struct secret *secrets, const char *message, const char *at)
@@ -42,7 +51,7 @@ secret_length_at(const struct secret *secrets, const char *message, const char *
         const bool whole = secrets->text[length] == '\0';
         const bool alone = (at == message || !isalnum((unsigned char)at[-1])) &&
                            !isalnum((unsigned char)at[length]);
-        if (length > longest &&
+        if (length > longest && length > name_length(secrets->text) &&
             (length >= telling_prefix || (whole && (alone || length >= SHORT_SECRET))))
             longest = length;
     }

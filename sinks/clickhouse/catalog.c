@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "catalog.h"
 
+#include "failure.h"
+
 #include <millrace/clock.h>
 
 #include <stdio.h>
@@ -160,6 +162,13 @@ explain_absence(struct server *server, struct millrace_text name, struct millrac
 
     const enum millrace_status status = server_query(server, &query, &rows, error);
     rows_release(&rows);
+    /* The server would ask for SHOW COLUMNS, which INSERT brings with it. */
+    if (server->last_code == CODE_ACCESS_DENIED) {
+        struct draft grant = {0};
+
+        draft_add(&grant, "INSERT ON #.#", database, table);
+        return server_demand_grant(server, &grant, "the user has no grant on the table", error);
+    }
     if (status != MILLRACE_OK)
         return status;
     return millrace_fail(error, MILLRACE_TRANSIENT,

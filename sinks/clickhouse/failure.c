@@ -255,7 +255,9 @@ explain(const struct http_request *request, struct millrace_error *error)
     case HTTP_ANSWERED:
         return code != 0 ? explain_exception(reply, code, error) : explain_status(reply, error);
     case HTTP_BROKEN:
-        /* A server that refuses early may hang up on the rest of the request. */
+        /* A server or proxy that refuses early may hang up on the rest of the request. */
+        if (code == 0 && reply->status / 100 == 4)
+            return explain_status(reply, error);
         return code != 0 ? explain_exception(reply, code, error) : explain_breakage(reply, error);
     case HTTP_SILENT:
         return millrace_fail(error, MILLRACE_TRANSIENT, "timed out after %" PRId64 " ms of silence",

@@ -71,9 +71,10 @@ check_tokens(struct millrace_pairs properties, struct millrace_error *error)
         return MILLRACE_OK;
     }
     if (!bearer)
-        return millrace_fail_option(error, "properties",
-                                    "the login by OIDC would not be used; set "
-                                    "security.protocol=sasl_ssl and sasl.mechanism=OAUTHBEARER");
+        return millrace_fail_option(
+            error, "properties",
+            "the login by OIDC would not be used; set "
+            "security.protocol to sasl_ssl and sasl.mechanism to OAUTHBEARER");
 
     struct oidc *oidc = NULL;
     const enum millrace_status status = oidc_new(properties, &oidc, error);
