@@ -16,7 +16,10 @@ dist_doc_DATA = \
 	docs/protobuf.md \
 	docs/registry.md \
 	docs/routing.md \
+	docs/scaling.md \
+	docs/security.md \
 	docs/testing.md \
 	docs/text.md \
 	docs/transforms.md \
+	docs/tuning.md \
 	docs/values.md

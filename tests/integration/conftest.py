@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from lab import LabError, Rig, Servers
+from lab.secured import Starter
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -21,7 +22,9 @@ def pytest_configure(config: pytest.Config) -> None:
     except LabError as error:
         raise pytest.UsageError(error) from error
     config.add_cleanup(servers.close)
-    os.environ.update(servers.variables(), MILLRACE=os.path.abspath(program))
+    starter = Starter(servers.home / "secured")
+    config.add_cleanup(starter.close)
+    os.environ.update(servers.variables() | starter.variables(), MILLRACE=os.path.abspath(program))
 
 
 @pytest.fixture(scope="session")
