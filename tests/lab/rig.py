@@ -111,7 +111,7 @@ class Rig(ExitStack):
     def use_keeper(self) -> None:
         """For KeeperMap tables. Call it first. It starts servers only if $CLICKHOUSE_URL names one
         that has no Keeper. All tests share the Keeper, so give each table the path /@name@."""
-        if self.sql("EXISTS TABLE system.zookeeper") != "1":
+        if not self.sql("SELECT value FROM system.server_settings WHERE name = 'keeper_hosts'"):
             keeper = self.enter_context(closing(ZooKeeper(self.directory / "zookeeper")))
             self.use_own_clickhouse(config=keeper.config)
 

@@ -9,6 +9,7 @@ tests_simulation_simulate_SOURCES = \
 	tests/simulation/main.c \
 	tests/simulation/process.c \
 	tests/simulation/simulation.h \
+	tests/simulation/states.c \
 	tests/simulation/tables.c \
 	tests/simulation/topics.c \
 	tests/simulation/world.c \

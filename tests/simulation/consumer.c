@@ -8,13 +8,13 @@
 /* The digit in "millrace/1". A later release differs in that alone, and reads both. */
 #define VERSION_DIGIT 9
 
-static enum millrace_status
+enum millrace_status
 unavailable(struct millrace_error *error)
 {
     return millrace_fail(error, MILLRACE_TRANSIENT, "no answer, or a refusal");
 }
 
-static bool
+bool
 reachable(struct process *process)
 {
     interrupt(process);
@@ -86,20 +86,24 @@ checked_position(struct process *process, const struct partition *partition,
                  const struct millrace_position *given)
 {
     struct position position = {.offset = given->at.offset};
-    struct mark mark;
+    struct mark mark = {0};
 
     require(process, position.offset >= 0, "a commit has an offset");
     if (given->note == NULL)
         return position;
-    if (mark_parse(given->note, &mark) == NOTE_MARK)
-        position.token = find_token(process->world, &mark.id);
+    require(process, mark_parse(given->note, &mark) == NOTE_MARK, "a note is a mark");
+    position.token = sealed_token(process, partition);
+    if (position.token == NULL)
+        position.token = known_token(process->world, partition->topic, &mark.id);
 
     const struct token *const token = position.token;
     const struct record *const last = token == NULL ? NULL : token->last[partition->index];
     require(process,
             last != NULL && position.offset == token->first[partition->index] &&
-                mark.end == last->offset + 1 && mark.checksum == record_checksum(last) &&
-                mark.routing_hash == token->routing_hash && mark.sealed_ms == token->sealed_ms,
+                strcmp(mark.id.text, token->id.text) == 0 && mark.end == last->offset + 1 &&
+                (mark.sealed_ms == 0 || mark.checksum == record_checksum(last)) &&
+                mark.routing_hash == token->routing_hash &&
+                (mark.ranged || mark.sealed_ms == token->sealed_ms),
             "a mark describes its batch as it was loaded");
     (void)snprintf(position.note, sizeof position.note, "%s", given->note);
     if (process->later_release)
@@ -149,7 +153,7 @@ commit_positions(void *self, const struct millrace_position *positions, size_t c
     }
 
     const bool succeeded = send_commit(process);
-    consumer->deciding = false;
+    consumer->deciding = process->world->trial.keepermap; /* a swap may follow */
     interrupt(process);
     if (!succeeded)
         return unavailable(error);
@@ -158,8 +162,23 @@ commit_positions(void *self, const struct millrace_position *positions, size_t c
     return MILLRACE_OK;
 }
 
+static enum millrace_status
+locate_ends(void *self, enum millrace_landmark landmark, int64_t time_ms,
+            struct millrace_positions positions, struct millrace_error *error)
+{
+    struct process *const process = self;
+
+    (void)time_ms;
+    require(process, landmark == MILLRACE_LANDMARK_END, "a ledger asks only for ends");
+    if (!reachable(process))
+        return unavailable(error);
+    for (size_t i = 0; i < positions.count; i++)
+        positions.items[i].at.offset = own_slot(process, &positions.items[i].at)->partition->end;
+    return MILLRACE_OK;
+}
+
 const struct millrace_source simulated_source = {.commit = commit_positions};
-const struct millrace_marks simulated_marks = {.read = read_committed};
+const struct millrace_marks simulated_marks = {.read = read_committed, .locate = locate_ends};
 
 enum millrace_status
 consumer_locate_start(void *context, struct millrace_positions positions,

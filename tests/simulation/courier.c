@@ -11,6 +11,27 @@ partition_of(struct world *world, const struct millrace_range *range)
     return find_partition(world, range->topic, range->partition);
 }
 
+struct token *
+sealed_token(struct process *process, const struct partition *partition)
+{
+    for (size_t i = 0; i < process->courier.count; i++) {
+        const struct parcel *const parcel = &process->courier.parcels[i];
+
+        if (parcel->token != NULL && !parcel->batch->recovered &&
+            parcel->token->last[partition->index] != NULL)
+            return parcel->token;
+    }
+    return NULL;
+}
+
+struct token *
+known_token(struct world *world, const char *topic, const struct batch_id *id)
+{
+    struct token *const original = find_token(world, topic, id);
+
+    return original != NULL && world->trial.keepermap ? original->recorded : original;
+}
+
 static void
 check_ranges(struct process *process, const struct batch *batch, const struct token *token)
 {
@@ -19,34 +40,36 @@ check_ranges(struct process *process, const struct batch *batch, const struct to
         const int index = partition_of(process->world, range)->index;
         const struct record *const last = token->last[index];
 
-        trace(process->world, "w%d %s %.8s: p%d from %" PRId64 " to %" PRId64, process->index,
+        trace(process->world, "w%d %s %.12s: p%d from %" PRId64 " to %" PRId64, process->index,
               batch->recovered ? "recovers" : "seals", batch->id.text, index, range->first,
               range->end);
         require(process,
                 last != NULL && range->first == token->first[index] &&
-                    range->end == last->offset + 1 && batch->checksums[i] == record_checksum(last),
+                    range->end == last->offset + 1 &&
+                    (batch->sealed_ms == 0 || batch->checksums[i] == record_checksum(last)),
                 "a range is what was taken under its id");
     }
 }
 
-/* Gives the parcel its topic's part of what was taken. */
+/* Gives the parcel its lane's part of what was taken. */
 static void
 load_taken(struct process *process, struct parcel *parcel, struct batch *batch)
 {
     struct world *const world = process->world;
-    const char *const topic = process->protocol.topics.items[batch->lane];
+    const struct partition *const own = partition_of(world, &batch->ranges[0]);
     unsigned tables = 0;
 
-    require(process, find_token(world, &batch->id) == NULL, "only recovery reuses an id");
+    require(process, batch->ranged || find_token(world, own->topic, &batch->id) == NULL,
+            "only recovery reuses a random id");
     require(process, batch->marked == process->marking, "batches are marked while marks are kept");
 
-    struct token *const token = &world->tokens[world->token_count++];
-    *token = (struct token){.id = batch->id, .sealed_ms = batch->sealed_ms};
+    struct token *const token = new_token(world, own->topic, &batch->id);
+    token->sealed_ms = batch->sealed_ms;
     for (int i = 0; i < process->taken.count; i++) {
         struct record *const record = process->taken.items[i];
         const int index = record->partition->index;
 
-        if (strcmp(record->partition->topic, topic) != 0)
+        if (batch->ranged ? record->partition != own : record->partition->topic != own->topic)
             continue;
         if (token->last[index] == NULL) {
             token->first[index] = record->offset;
@@ -72,13 +95,15 @@ load_recovered(struct process *process, struct parcel *parcel)
     struct world *const world = process->world;
     const struct batch *const batch = parcel->batch;
 
-    parcel->token = find_token(world, &batch->id);
+    parcel->token = known_token(world, batch->ranges[0].topic, &batch->id);
     require(process, parcel->token != NULL, "a replay keeps its id");
     if (parcel->token == NULL)
         return;
     require(process, !process->other_routing || parcel->token->routing_hash == 0,
             "a batch with several tables is not replayed under other routing");
     sight(world, SIGHT_REPLAY);
+    if (parcel->token->sealed_ms == 0)
+        sight(world, SIGHT_TAKEOVER);
     if (batch->range_count < parcel->token->range_count)
         sight(world, SIGHT_SMALLER_REPLAY);
     if (batch->range_count > process->consumer.slot_count)
@@ -95,9 +120,9 @@ courier_load(void *context, struct convoy convoy)
     interrupt(process);
     require(process, courier->state == COURIER_IDLE && courier->count == 0,
             "load waits for the courier and for the convoy before");
-    require(process, convoy.count > 0 && convoy.count <= MAX_TOPICS,
-            "a convoy has one batch of a topic");
-    if (process->world->token_count + MAX_TOPICS > MAX_TOKENS)
+    require(process, convoy.count > 0 && convoy.count <= process->protocol.lane_count,
+            "a convoy has one batch of a lane");
+    if (process->world->token_count + MAX_PARTITIONS > MAX_TOKENS)
         condemn(process->world, VERDICT_STUCK, "batches are sealed without end");
     if (process->world->outcome.verdict != VERDICT_SOUND || !process->alive ||
         strikes(process, FAULT_NO_MEMORY))
@@ -119,7 +144,14 @@ courier_load(void *context, struct convoy convoy)
         rows += parcel->rows.count;
     }
     if (convoy.batches[0].recovered) {
-        require(process, convoy.count == 1, "recovered batches go one by one");
+        const struct batch *const last = &convoy.batches[convoy.count - 1];
+
+        require(process,
+                convoy.count == 1 ||
+                    (last->ranged && last->sealed_ms == convoy.batches[0].sealed_ms),
+                "recovered batches go one by one, unless they were sealed together");
+        if (convoy.count > 1)
+            sight(process->world, SIGHT_REPLAYS_TOGETHER);
     } else {
         require(process, rows == process->taken.count, "a convoy holds all that was taken");
         process->taken.count = 0;
@@ -151,6 +183,8 @@ courier_attempt(void *context)
 
         require(process, !parcel->batch->marked || parcel->token->renewed_ms[process->index] != 0,
                 "marks are written before an attempt");
+        require(process, !parcel->batch->ranged || parcel->token->original->recorded != NULL,
+                "a range is begun before an attempt");
     }
     courier->state = COURIER_ATTEMPTING;
     courier->table = 0;
@@ -187,7 +221,7 @@ may_finish(struct process *process, const struct parcel *parcel)
     if (!parcel->batch->marked || world->trial.sabotage == SABOTAGE_NO_LEASE)
         return true;
     if (world->now_ms >= process->courier.lease_until_ms) {
-        trace(world, "w%d has no lease for %.8s", process->index, parcel->token->id.text);
+        trace(world, "w%d has no lease for %.12s", process->index, parcel->token->id.text);
         sight(world, SIGHT_VETO);
         return false;
     }

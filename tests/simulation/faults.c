@@ -17,6 +17,7 @@ fault_name(enum fault fault)
         [FAULT_NEW_BEGINNING] = "partition begins again",
         [FAULT_DELETION] = "topic deletion",
         [FAULT_RESET] = "offset reset",
+        [FAULT_HANDOVER] = "a turn of the Java connector",
         [FAULT_CRASH_IN_PORT] = "crash in a port",
         [FAULT_STALL_IN_PORT] = "stall in a port",
         [FAULT_SOURCE_ERROR] = "source error",
@@ -29,9 +30,28 @@ fault_name(enum fault fault)
         [FAULT_LATE_INSERT] = "late insert",
         [FAULT_SLOW_INSERT] = "slow insert",
         [FAULT_OTHER_ROUTING] = "other routing",
+        [FAULT_PARTIAL_SWAP] = "partial swap",
+        [FAULT_UNANSWERED_SWAP] = "unanswered swap",
+        [FAULT_LATE_SWAP] = "late swap",
     };
 
     return names[fault];
+}
+
+bool
+fault_applies(enum fault fault, bool keepermap)
+{
+    switch (fault) {
+    case FAULT_OTHER_ROUTING:
+        return !keepermap;
+    case FAULT_HANDOVER:
+    case FAULT_PARTIAL_SWAP:
+    case FAULT_UNANSWERED_SWAP:
+    case FAULT_LATE_SWAP:
+        return keepermap;
+    default:
+        return true;
+    }
 }
 
 static bool
@@ -126,6 +146,8 @@ reset(struct world *world, struct partition *partition, int64_t offset)
         record->excused = false;
         record->first_token = world->token_count;
     }
+    if (world->trial.keepermap)
+        reset_state(world, partition, offset);
 }
 
 static int64_t
@@ -144,13 +166,26 @@ reset_some(struct world *world)
     }
 }
 
+static void
+hand_over(struct world *world)
+{
+    stop_group(world);
+    for (int i = 0; i < world->scenario.partition_count; i++)
+        run_java_connector(world, &world->partitions[i]);
+}
+
 void
 unblock(struct world *world)
 {
     bool blocked = false;
 
-    for (int i = 0; i < world->scenario.process_count; i++)
-        blocked = blocked || (world->processes[i].alive && world->processes[i].courier.blocked);
+    for (int i = 0; i < world->scenario.process_count; i++) {
+        const struct process *const process = &world->processes[i];
+
+        blocked = blocked || (process->alive && (process->courier.blocked || process->mismatched));
+        if (process->alive && process->mismatched)
+            sight(world, SIGHT_MISMATCH);
+    }
     if (!blocked)
         return;
     trace(world, "an operator steps in");
@@ -159,16 +194,19 @@ unblock(struct world *world)
         struct partition *const partition = &world->partitions[i];
         const struct token *const token = partition->committed.token;
 
-        if (token != NULL && token->last[i]->epoch != partition->epoch)
+        if ((token != NULL && token->last[i]->epoch != partition->epoch) ||
+            state_is_of_former_log(partition))
             reset(world, partition, partition->earliest);
     }
 }
 
-/* Kafka has no conditional commit, so a deletion between a look at the offsets and the commit that
- * follows it cannot be noticed. The simulation leaves that instant out. */
+/* Kafka has no conditional commit, so a deletion between a look at the offsets and the commit or
+ * swap that follows it cannot be noticed. The simulation leaves that instant out. */
 static bool
 delete_topic(struct world *world, const char *topic)
 {
+    if (swap_under_way(world))
+        return false;
     for (int i = 0; i < world->scenario.process_count; i++) {
         const struct consumer *const consumer = &world->processes[i].consumer;
 
@@ -262,6 +300,9 @@ harm(struct world *world, enum fault fault)
         return true;
     case FAULT_RESET:
         reset_some(world);
+        return true;
+    case FAULT_HANDOVER:
+        hand_over(world);
         return true;
     case FAULT_COMPACTION:
     case FAULT_RETENTION:

@@ -70,7 +70,7 @@ apply(struct world *world, struct partition *partition, struct position position
 {
     if (world->scenario.start_at_end && partition->committed.offset == MILLRACE_NO_OFFSET)
         excuse_before(partition, position.offset);
-    if (world->scenario.drops_notes)
+    if (world->scenario.drops_notes || world->scenario.blanks_notes)
         position = (struct position){.offset = position.offset};
     set_committed(world, partition, position);
     if (partition->stale_offset != 0)

@@ -90,6 +90,16 @@ lease(void *context, int64_t until_ms)
     process->courier.lease_until_ms = until_ms;
 }
 
+static bool
+any_began_again(const struct world *world)
+{
+    for (int i = 0; i < world->scenario.partition_count; i++) {
+        if (world->partitions[i].epoch > 0)
+            return true;
+    }
+    return false;
+}
+
 static void
 report(void *context, enum millrace_status status, const struct millrace_error *error)
 {
@@ -98,13 +108,15 @@ report(void *context, enum millrace_status status, const struct millrace_error *
 
     process->finish_untried = false;
     process->ledger_failing = status != MILLRACE_OK;
+    process->mismatched = status == MILLRACE_BLOCKED && process->world->trial.keepermap;
     if (status == MILLRACE_OK || !process->alive)
         return;
     trace(process->world, "w%d reports: %.90s", process->index, error->message);
     require(process, error->message[0] != '\0', "a failure has a message");
     require(process,
-            status != MILLRACE_BLOCKED || process->other_routing ||
-                (scenario->upgrading && !process->later_release),
+            status != MILLRACE_BLOCKED ||
+                (process->mismatched && any_began_again(process->world)) ||
+                process->other_routing || (scenario->upgrading && !process->later_release),
             "only a mark that cannot be honoured blocks");
     if (status == MILLRACE_FAILED)
         crash(process);
@@ -162,7 +174,8 @@ set_up_protocol(struct process *process)
     struct protocol_setup setup = {
         .ports = &ports,
         .context = process,
-        .ledger = offsets_ledger(&process->offsets),
+        .ledger = world->trial.keepermap ? simulated_state_ledger(process)
+                                         : offsets_ledger(&process->offsets),
         .routing_hash = ROUTING_HASH + (process->other_routing ? 1 : 0),
         .marking = !scenario->write_only && (!scenario->at_least_once || one_in(world, 3)),
     };
@@ -173,14 +186,21 @@ set_up_protocol(struct process *process)
     protocol_init(&process->protocol, &setup);
 }
 
+void
+end_protocol(struct process *process)
+{
+    if (process->protocol.setup.ports != NULL)
+        protocol_end(&process->protocol);
+    state_ledger_end(&process->state);
+}
+
 static void
 restart(struct process *process)
 {
     struct world *const world = process->world;
     struct seat *const seat = &world->seats[process->index];
 
-    if (process->protocol.setup.ports != NULL)
-        protocol_end(&process->protocol);
+    end_protocol(process);
     *process = (struct process){
         .world = world,
         .index = process->index,

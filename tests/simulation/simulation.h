@@ -12,6 +12,8 @@ enum sabotage {
     SABOTAGE_NO_DEDUPLICATION,
     SABOTAGE_NO_FENCING,
     SABOTAGE_NO_LEASE,
+    SABOTAGE_NO_COMPARISON,  /* in a swap of state */
+    SABOTAGE_NO_GENERATIONS, /* in tokens */
     SABOTAGE_KINDS
 };
 
@@ -36,6 +38,7 @@ enum fault {
     FAULT_NEW_BEGINNING,
     FAULT_DELETION,
     FAULT_RESET,
+    FAULT_HANDOVER,
     /* These spoil something that a process does. */
     FAULT_CRASH_IN_PORT,
     FAULT_STALL_IN_PORT,
@@ -49,6 +52,9 @@ enum fault {
     FAULT_LATE_INSERT,
     FAULT_SLOW_INSERT,
     FAULT_OTHER_ROUTING,
+    FAULT_PARTIAL_SWAP,
+    FAULT_UNANSWERED_SWAP,
+    FAULT_LATE_SWAP,
     FAULT_KINDS
 };
 
@@ -65,6 +71,10 @@ enum sight {
     SIGHT_VETO,
     SIGHT_BLOCKED,
     SIGHT_MARKS_DROPPED,
+    SIGHT_SWAP_REFUSED,
+    SIGHT_TAKEOVER,
+    SIGHT_REPLAYS_TOGETHER,
+    SIGHT_MISMATCH,
     SIGHT_KINDS
 };
 
@@ -76,7 +86,8 @@ struct census {
 struct trial {
     uint64_t seed;
     enum sabotage sabotage;
-    bool tracing; /* to standard output */
+    bool keepermap; /* else the offsets ledger */
+    bool tracing;   /* to standard output */
 };
 
 struct outcome {
@@ -89,5 +100,8 @@ struct outcome {
 struct outcome simulate(struct trial trial, struct census *census);
 
 const char *fault_name(enum fault fault);
+
+/* Whether it can happen with that ledger. */
+bool fault_applies(enum fault fault, bool keepermap);
 
 #endif

@@ -32,8 +32,10 @@ append(struct world *world, struct partition *partition)
 
     if (offset == MAX_OFFSETS || world->record_count == MAX_RECORDS)
         return;
-    /* No reader could tell a log that has regrown to its offset from the old one. */
+    /* No reader could tell a log that has regrown to its offset, or its state, from the old one. */
     if (offset + 1 == partition->stale_offset)
+        return;
+    if (state_is_of_former_log(partition) && offset == partition->state.last)
         return;
     partition->end++;
     partition->log[offset] = NULL;
@@ -74,7 +76,7 @@ set_committed(struct world *world, struct partition *partition, struct position 
 {
     trace(world, "  p%d is at %" PRId64 " %s", partition->index, position.offset, position.note);
     if (partition->committed.token != NULL)
-        partition->committed.token->shown_ms = world->now_ms;
+        partition->committed.token->original->shown_ms = world->now_ms;
     if (position.offset < partition->stale_offset)
         partition->stale_offset = 0;
     partition->committed = position;

@@ -87,6 +87,7 @@ enum deed {
     DEED_PRODUCE,
     DEED_FAULT,
     DEED_LATE_INSERT,
+    DEED_LATE_SWAP,
     DEED_TURN,
     DEED_COURIER,
     DEED_DELAYED_COMMIT,
@@ -124,6 +125,10 @@ next_appointment(struct world *world, int64_t until_ms)
     for (int i = 0; i < MAX_LATE_INSERTS; i++) {
         if (world->late[i].token != NULL)
             consider(world, &next, world->late[i].due_ms, DEED_LATE_INSERT, i);
+    }
+    for (int i = 0; i < MAX_LATE_SWAPS; i++) {
+        if (world->late_swaps[i].partition != NULL)
+            consider(world, &next, world->late_swaps[i].due_ms, DEED_LATE_SWAP, i);
     }
     for (int i = 0; i < world->scenario.process_count; i++) {
         const struct process *const process = &world->processes[i];
@@ -167,6 +172,10 @@ keep(struct world *world, struct appointment appointment)
         land(world, &world->late[index]);
         world->late[index].token = NULL;
         break;
+    case DEED_LATE_SWAP:
+        (void)apply_swap(world, &world->late_swaps[index]);
+        world->late_swaps[index].partition = NULL;
+        break;
     case DEED_TURN:
         take_turn(&world->processes[index]);
         break;
@@ -197,6 +206,18 @@ run_until(struct world *world, int64_t until_ms)
     }
 }
 
+/* That ledger is only for exactly-once, with one table for a topic. */
+static void
+fit_to_keepermap(struct scenario *scenario)
+{
+    scenario->table_count = 1;
+    scenario->write_only = false;
+    scenario->at_least_once = false;
+    scenario->upgrading = false;
+    scenario->blanks_notes = scenario->drops_notes;
+    scenario->drops_notes = false;
+}
+
 /* Each run leaves out about half of the faults, so that the others get further. */
 static void
 choose_scenario(struct world *world)
@@ -213,10 +234,12 @@ choose_scenario(struct world *world)
     scenario->drops_notes = one_in(world, 16);
     scenario->insists = !scenario->at_least_once && one_in(world, 2);
     scenario->upgrading = one_in(world, 8);
+    if (world->trial.keepermap)
+        fit_to_keepermap(scenario);
     for (int fault = 0; fault < FAULT_KINDS; fault++) {
         const bool in_port = fault == FAULT_CRASH_IN_PORT || fault == FAULT_STALL_IN_PORT;
 
-        if (one_in(world, 2))
+        if (fault_applies((enum fault)fault, world->trial.keepermap) && one_in(world, 2))
             scenario->per_mille[fault] = draw_below(world, in_port ? 20 : 300);
     }
     scenario->per_mille[FAULT_NO_MEMORY] /= 10;
@@ -298,6 +321,8 @@ unfinished_work(const struct world *world)
         if (world->late[i].token != NULL)
             return "an insert is under way";
     }
+    if (swap_under_way(world))
+        return "a swap is under way";
     if (world->refused_for_good)
         return NULL;
     for (int i = 0; i < world->scenario.partition_count; i++) {
@@ -352,8 +377,7 @@ simulate(struct trial trial, struct census *census)
         struct process *const process = &world->processes[i];
 
         process->alive = false;
-        if (process->protocol.setup.ports != NULL)
-            protocol_end(&process->protocol);
+        end_protocol(process);
     }
 
     struct outcome outcome = world->outcome;

@@ -10,6 +10,7 @@
 
 #include "delivery/offsets_ledger.h"
 #include "delivery/protocol.h"
+#include "delivery/state_ledger.h"
 
 #define MAX_PROCESSES 4
 #define MAX_TOPICS 2
@@ -17,9 +18,10 @@
 #define MAX_TABLES 3
 #define MAX_OFFSETS 512
 #define MAX_RECORDS 1024
-#define MAX_TOKENS 2048
+#define MAX_TOKENS 4096
 #define MAX_BATCH_ROWS 12
 #define MAX_LATE_INSERTS 8
+#define MAX_LATE_SWAPS 8
 
 #define NEVER INT64_MAX
 /* The server drops a request that has stalled for longer. */
@@ -35,6 +37,7 @@ struct scenario {
     bool start_at_end;
     bool write_only;    /* the source lacks the marks extension */
     bool drops_notes;   /* the brokers do */
+    bool blanks_notes;  /* they do, but the ledger can bear that */
     bool insists;       /* on exactly-once, if they do */
     bool at_least_once; /* some processes write no marks */
     bool upgrading;     /* some processes write marks of a later version */
@@ -73,11 +76,19 @@ struct partition {
     /* If it has begun again under a committed offset that has not come down yet, that offset. */
     int64_t stale_offset;
     struct position committed;
+    struct millrace_state state;
+    struct token *begun; /* the batch that the state has as begun, or NULL */
+    int state_epoch;     /* of the log that the state speaks of */
 };
 
 /* The truth about one batch. Arrays are by partition or by table. */
 struct token {
     struct batch_id id;
+    const char *topic;
+    /* A range can be sealed more than once. The first token with its id stands for them all in what
+     * is `recorded`, `shown_ms` and `landed_as`. */
+    struct token *original;
+    struct token *recorded; /* the one that the state has had as begun */
     uint64_t routing_hash;
     int64_t sealed_ms;
     size_t range_count;
@@ -93,6 +104,14 @@ struct insert {
     struct token *token; /* NULL if there is no insert */
     int table;
     struct rows rows; /* of the whole batch */
+};
+
+struct swap {
+    int64_t due_ms;
+    struct partition *partition; /* NULL if there is no swap */
+    struct millrace_state from;
+    struct millrace_state to;
+    struct token *token; /* if it begins a range */
 };
 
 struct commit {
@@ -161,7 +180,7 @@ struct courier {
     enum courier_state state;
     int64_t due_ms;
     int64_t lease_until_ms;
-    struct parcel parcels[MAX_TOPICS];
+    struct parcel parcels[MAX_PARTITIONS];
     size_t count;
     size_t landed; /* parcels */
     int table;     /* the next one of the next parcel */
@@ -178,10 +197,12 @@ struct process {
     bool other_routing;
     bool marking;
     bool ledger_failing;
+    bool mismatched;     /* blocked by a state of a former log */
     bool finish_untried; /* a convoy has landed since the ledger was last used */
     int64_t due_ms;
     int64_t paused_until_ms;
     struct offsets_ledger offsets;
+    struct state_ledger state;
     struct protocol protocol;
     struct consumer consumer;
     struct courier courier;
@@ -212,6 +233,7 @@ struct world {
 
     int inserts[MAX_TABLES];
     struct insert late[MAX_LATE_INSERTS];
+    struct swap late_swaps[MAX_LATE_SWAPS];
     int token_count;
     struct token *tokens;
 };
@@ -258,6 +280,9 @@ bool group_commit(struct process *process, bool partly);
 /* consumer.c */
 extern const struct millrace_source simulated_source;
 extern const struct millrace_marks simulated_marks;
+/* For any call to a server. */
+bool reachable(struct process *process);
+enum millrace_status unavailable(struct millrace_error *error);
 /* Gives the protocol some events. Returns whether anything happened. */
 bool consumer_poll(struct process *process);
 enum millrace_status consumer_locate_start(void *context, struct millrace_positions positions,
@@ -268,10 +293,25 @@ void consumer_release(void *context);
 void consumer_rejoin(void *context);
 
 /* tables.c */
-struct token *find_token(struct world *world, const struct batch_id *id);
+struct token *new_token(struct world *world, const char *topic, const struct batch_id *id);
+/* The original. */
+struct token *find_token(struct world *world, const char *topic, const struct batch_id *id);
 void land(struct world *world, const struct insert *insert);
 
+/* states.c */
+struct ledger simulated_state_ledger(struct process *process);
+/* False if the state is not as the swap expects. */
+bool apply_swap(struct world *world, const struct swap *swap);
+bool swap_under_way(const struct world *world);
+void reset_state(struct world *world, struct partition *partition, int64_t offset);
+bool state_is_of_former_log(const struct partition *partition);
+void run_java_connector(struct world *world, struct partition *partition);
+
 /* courier.c */
+/* Of the batch that the process has sealed itself and has loaded, for this partition; or NULL. */
+struct token *sealed_token(struct process *process, const struct partition *partition);
+/* The batch that a mark or a recovered id means, or NULL. */
+struct token *known_token(struct world *world, const char *topic, const struct batch_id *id);
 bool courier_load(void *context, struct convoy convoy);
 void courier_attempt(void *context);
 void courier_step(struct process *process);
@@ -280,6 +320,7 @@ void courier_step(struct process *process);
 void require(struct process *process, bool condition, const char *contract);
 void wake(struct process *process);
 void wake_all(struct world *world);
+void end_protocol(struct process *process);
 void crash(struct process *process);
 void take_turn(struct process *process);
 
