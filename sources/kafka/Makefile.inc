@@ -30,7 +30,10 @@ sources_source_kafka_la_SOURCES = \
 	sources/kafka/stream.c \
 	sources/kafka/stream.h \
 	sources/kafka/subscription.c \
-	sources/kafka/subscription.h
-sources_source_kafka_la_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS) $(WEB_JSON_CFLAGS)
+	sources/kafka/subscription.h \
+	sources/kafka/throttle.c \
+	sources/kafka/throttle.h \
+	sources/kafka/unpack.c
+sources_source_kafka_la_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS) $(CODEC_CFLAGS) $(LZ4_CFLAGS) $(WEB_JSON_CFLAGS)
 sources_source_kafka_la_LIBADD = $(LIBWEB_JSON) $(LIBMILLRACE) $(RDKAFKA_LIBS)
 sources_source_kafka_la_LDFLAGS = $(LINK_AS_PLUGIN)

@@ -13,13 +13,8 @@
 #include <stdlib.h>
 #include <syslog.h>
 
-/* A longer queue is no faster, and has left the cache by the time it is read. */
-#define LARGEST_QUEUE ((size_t)8 << 20)
-#define SMALLEST_QUEUE ((size_t)256 << 10)
-/* What librdkafka spends on a queued message besides its payload. */
-#define MESSAGE_OVERHEAD 330
-/* librdkafka repeats an error that lasts every 30 seconds. */
-#define REFUSAL_LASTS_MS 35000
+/* A replay runs beside the member, and has this part of the prefetch limit. */
+#define REREADER_PART 4
 
 static const struct millrace_pair common_defaults[] = {
     {"client.id", "millrace"},
@@ -33,8 +28,8 @@ static const struct millrace_pair common_defaults[] = {
 static const struct millrace_pair consumer_defaults[] = {
     {"isolation.level", "read_committed"},
     {"check.crcs", "true"},
-    /* Larger replies cost more in page faults than they save in requests. */
-    {"fetch.max.bytes", "1048576"},
+    /* Also how long a batch that the throttle has turned away waits. */
+    {"fetch.error.backoff.ms", "100"},
     /* Other requests to a broker wait behind its fetch. */
     {"fetch.wait.max.ms", "100"},
 };
@@ -298,16 +293,21 @@ set_brokers(rd_kafka_conf_t *conf, struct millrace_list brokers)
 }
 
 static bool
-set_queue_limits(rd_kafka_conf_t *conf, size_t prefetch_limit)
+set_throttle(rd_kafka_conf_t *conf, struct client *client, enum role role)
 {
-    /* Half for payloads and half for their overhead, which librdkafka does not count. */
-    size_t bytes = prefetch_limit / 2 < LARGEST_QUEUE ? prefetch_limit / 2 : LARGEST_QUEUE;
+    const struct millrace_pairs properties = client->settings->properties;
+    const char *const wish = millrace_pairs_find(properties, "fetch.max.bytes");
+    const size_t part = client->host->prefetch_limit / REREADER_PART;
 
-    if (bytes < SMALLEST_QUEUE)
-        bytes = SMALLEST_QUEUE;
-    (void)set(conf, "fetch.queue.backoff.ms", "10"); /* from librdkafka 2.2; see inbox.c */
-    return set_formatted(conf, "queued.max.messages.kbytes", "%zu", bytes >> 10) &&
-           set_formatted(conf, "queued.min.messages", "%zu", bytes / MESSAGE_OVERHEAD);
+    for (size_t i = 0; i < properties.count; i++) {
+        if (throttle_owns(properties.items[i].key))
+            millrace_log_once(client->host, MILLRACE_INFO,
+                              "%s is ignored: fetches are sized to fit `memory` and the topics",
+                              properties.items[i].key);
+    }
+    return throttle_configure(&client->throttle, conf,
+                              role == ROLE_MEMBER ? client->host->prefetch_limit - part : part,
+                              wish == NULL ? 0 : strtoul(wish, NULL, 0));
 }
 
 /* librdkafka refuses a `key` below `floor`, so our default yields to the user's floor. */
@@ -328,8 +328,7 @@ static bool
 set_properties(rd_kafka_conf_t *conf, const struct client *client, enum role role)
 {
     const struct millrace_pairs properties = client->settings->properties;
-    bool done = raise_default(conf, properties, "fetch.max.bytes", "message.max.bytes") &&
-                raise_default(conf, properties, "reconnect.backoff.max.ms", "reconnect.backoff.ms");
+    bool done = raise_default(conf, properties, "reconnect.backoff.max.ms", "reconnect.backoff.ms");
 
     for (size_t i = 0; done && i < properties.count; i++) {
         const struct millrace_pair *const property = &properties.items[i];
@@ -346,7 +345,7 @@ set_properties(rd_kafka_conf_t *conf, const struct client *client, enum role rol
 }
 
 static bool
-set_consumer(rd_kafka_conf_t *conf, const struct client *client, enum role role)
+set_consumer(rd_kafka_conf_t *conf, struct client *client, enum role role)
 {
     const struct settings *const settings = client->settings;
     const bool named = settings->group != NULL
@@ -354,8 +353,7 @@ set_consumer(rd_kafka_conf_t *conf, const struct client *client, enum role role)
                            : set_formatted(conf, "group.id", "millrace-%s", client->host->pipeline);
 
     return named && set_all(conf, consumer_defaults, MILLRACE_COUNT(consumer_defaults)) &&
-           set_queue_limits(conf, client->host->prefetch_limit) &&
-           set_properties(conf, client, role) &&
+           set_properties(conf, client, role) && set_throttle(conf, client, role) &&
            /* The member must never jump to the end, and a replay must not jump at all. */
            set(conf, "auto.offset.reset", role == ROLE_MEMBER ? "earliest" : "error") &&
            set_all(conf, consumer_pins, MILLRACE_COUNT(consumer_pins));

@@ -4,6 +4,7 @@
 #define SOURCES_KAFKA_CLIENT_H
 
 #include "settings.h"
+#include "throttle.h"
 
 #include <librdkafka/rdkafka.h>
 
@@ -31,6 +32,7 @@ struct client {
     char reason[CLIENT_REASON_SIZE];
     int64_t trouble_ms;
     bool trouble_is_new;
+    struct throttle throttle; /* of a consumer */
 };
 
 /* The role's configuration, to which the caller may add callbacks before it opens the client. NULL

@@ -180,6 +180,8 @@ group_start(struct group *group, rd_kafka_queue_t *queue, const struct millrace_
         assignment->partitions[i].offset = at->offset;
     }
 
+    throttle_set_partitions(&group->client.throttle, assignment->count);
+
     const rd_kafka_resp_err_t code = rd_kafka_assign(handle, list);
     rd_kafka_topic_partition_list_destroy(list);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)

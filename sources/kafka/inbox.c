@@ -2,37 +2,21 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "inbox.h"
 
-#include <stdlib.h>
-
-#define WAKES_PER_QUEUE 4
-
-static size_t
-number_property(const struct client *client, const char *key)
-{
-    char value[CLIENT_REASON_SIZE];
-
-    return client_property(client, key, value) ? strtoul(value, NULL, 10) : 0;
-}
-
 void
-inbox_open(struct inbox *inbox, const struct client *client, rd_kafka_queue_t *queue)
+inbox_open(struct inbox *inbox, struct client *client, rd_kafka_queue_t *queue)
 {
     char value[CLIENT_REASON_SIZE];
 
     *inbox = (struct inbox){.client = client, .queue = queue};
-    if (client_property(client, "fetch.queue.backoff.ms", value))
-        return;
-    inbox->messages_between_wakes =
-        number_property(client, "queued.min.messages") / WAKES_PER_QUEUE + 1;
-    inbox->bytes_between_wakes =
-        number_property(client, "queued.max.messages.kbytes") * 1024 / WAKES_PER_QUEUE;
+    inbox->fetchers_oversleep = !client_property(client, "fetch.queue.backoff.ms", value);
+    throttle_watch(&client->throttle, queue);
 }
 
 /* Before 2.2, a fetcher that finds the queue full sleeps for a second, however soon it is emptied.
  * Setting the SASL credentials is the one call that wakes them all without sending anything, so
  * they are set to what they are. Connections without SASL never look at them. */
 static void
-wake_fetchers(struct inbox *inbox)
+wake_fetchers(const struct inbox *inbox)
 {
     const struct millrace_pairs properties = inbox->client->settings->properties;
     const char *const user = millrace_pairs_find(properties, "sasl.username");
@@ -42,25 +26,21 @@ wake_fetchers(struct inbox *inbox)
 
     if (error != NULL)
         rd_kafka_error_destroy(error);
-    inbox->messages_since_wake = 0;
-    inbox->bytes_since_wake = 0;
 }
 
 void
 inbox_refill(struct inbox *inbox, int timeout_ms)
 {
-    inbox_discard(inbox);
-    if (inbox->messages_between_wakes > 0 &&
-        (inbox->messages_since_wake >= inbox->messages_between_wakes ||
-         inbox->bytes_since_wake >= inbox->bytes_between_wakes))
-        wake_fetchers(inbox);
+    struct throttle *const throttle = &inbox->client->throttle;
+    bool wake = false;
 
+    inbox_discard(inbox);
     /* With a timeout, librdkafka would wait until the whole batch is full. */
-    ssize_t count = rd_kafka_consume_batch_queue(inbox->queue, 0, inbox->messages, INBOX_CAPACITY);
-    if (count <= 0 && timeout_ms > 0)
-        count = rd_kafka_consume_batch_queue(inbox->queue, timeout_ms, inbox->messages, 1);
-    inbox->count = count > 0 ? (size_t)count : 0;
-    inbox->messages_since_wake += inbox->count;
+    inbox->count = throttle_take(throttle, inbox->messages, INBOX_CAPACITY, &wake);
+    if (wake && inbox->fetchers_oversleep)
+        wake_fetchers(inbox);
+    if (inbox->count == 0 && timeout_ms > 0)
+        inbox->count = throttle_await(throttle, inbox->messages, timeout_ms);
 }
 
 static bool
@@ -133,7 +113,9 @@ void
 inbox_close(struct inbox *inbox)
 {
     inbox_discard(inbox);
-    if (inbox->queue != NULL)
-        rd_kafka_queue_destroy(inbox->queue);
+    if (inbox->queue == NULL)
+        return;
+    throttle_watch(&inbox->client->throttle, NULL);
+    rd_kafka_queue_destroy(inbox->queue);
     inbox->queue = NULL;
 }

@@ -9,21 +9,16 @@
 
 /* All zeros is closed. */
 struct inbox {
-    const struct client *client;
+    struct client *client;
     rd_kafka_queue_t *queue;
     rd_kafka_message_t *messages[INBOX_CAPACITY];
     size_t count;
     size_t next; /* those before it have been handed out, and live until the next refill */
-
-    /* For waking the fetchers; the limits are zero where that is not needed. */
-    size_t messages_between_wakes;
-    size_t bytes_between_wakes;
-    size_t messages_since_wake;
-    size_t bytes_since_wake;
+    bool fetchers_oversleep;
 };
 
 /* Takes over `queue`. */
-void inbox_open(struct inbox *inbox, const struct client *client, rd_kafka_queue_t *queue);
+void inbox_open(struct inbox *inbox, struct client *client, rd_kafka_queue_t *queue);
 
 static inline bool
 inbox_is_empty(const struct inbox *inbox)
@@ -39,12 +34,7 @@ void inbox_refill(struct inbox *inbox, int timeout_ms);
 static inline rd_kafka_message_t *
 inbox_take(struct inbox *inbox)
 {
-    if (inbox_is_empty(inbox))
-        return NULL;
-
-    rd_kafka_message_t *const message = inbox->messages[inbox->next++];
-    inbox->bytes_since_wake += message->len;
-    return message;
+    return inbox_is_empty(inbox) ? NULL : inbox->messages[inbox->next++];
 }
 
 /* Makes the message just taken the next one again. */

@@ -133,7 +133,7 @@ take(struct rereader *rereader, rd_kafka_message_t *fetched, struct millrace_eve
 
     const struct millrace_range *const range = &rereader->ranges[slot];
     const int64_t expected = rereader->assignment.partitions[slot].offset;
-    if (expected >= range->end)
+    if (throttle_caused(&rereader->client.throttle, fetched) || expected >= range->end)
         return MILLRACE_OK;
     if (fetched->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         advance(rereader, slot, fetched->offset);

@@ -15,7 +15,7 @@ stream_open(struct stream *stream, const struct settings *settings,
             const struct millrace_host *host, struct millrace_error *error)
 {
     const enum millrace_status status = group_open(&stream->group, settings, host, error);
-    const struct client *const client = &stream->group.client;
+    struct client *const client = &stream->group.client;
 
     if (status == MILLRACE_OK)
         inbox_open(&stream->inbox, client, rd_kafka_queue_new(client->handle));
@@ -75,7 +75,9 @@ take(struct stream *stream, struct millrace_event *event, struct millrace_error 
     struct millrace_origin *const next = &assignment->partitions[slot];
     const bool is_message = fetched->err == RD_KAFKA_RESP_ERR_NO_ERROR;
     if (!is_message && fetched->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
-        return go_back(stream, fetched, next, error);
+        return throttle_caused(&stream->group.client.throttle, fetched)
+                   ? MILLRACE_OK
+                   : go_back(stream, fetched, next, error);
 
     const int64_t from =
         fetched->offset == next->offset ? next->offset : resumed_at(stream, next, fetched->offset);
