@@ -237,6 +237,7 @@ batch_append(struct batch *batch, struct tables *tables, const struct millrace_r
             batch->bytes -= block->bytes;
             block->bytes = block_bytes(block);
             batch->bytes += block->bytes;
+            block_pack(block, tables->options);
         }
     }
     *bytes = batch->bytes + batch->strays.hashes.length;

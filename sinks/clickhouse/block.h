@@ -7,6 +7,8 @@
 #include "tables.h"
 #include "text/text.h"
 
+#define BYTES_BETWEEN_PACKING ((size_t)64 << 10)
+
 /* What the background thread has learnt about one block. Times are on the steady clock. */
 struct history {
     bool begun;
@@ -36,6 +38,7 @@ struct block {
     struct native_writer *writer; /* that of `rows`, which keeps it alive */
     struct wishes wishes;
     size_t bytes;
+    size_t bytes_when_packed;
     bool used;      /* some record was meant for it, stored or not; else it only keeps memory */
     bool may_stray; /* were the table missing, that would be the fault of some such record */
     uint64_t message;
@@ -78,6 +81,17 @@ block_append(struct block *block, const struct options *options, const struct mi
 }
 
 void block_undo(struct block *block);
+
+/* After a message has gone in, and `bytes` has been brought up to date. */
+static inline void
+block_pack(struct block *block, const struct options *options)
+{
+    if (block->bytes < block->bytes_when_packed + BYTES_BETWEEN_PACKING)
+        return;
+    block->bytes_when_packed = block->bytes;
+    if (block->rows != NULL && options->compression == COMPRESSION_LZ4)
+        native_block_pack(block->rows);
+}
 
 /* The rest is for whichever thread has the batch. */
 

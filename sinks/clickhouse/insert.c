@@ -29,6 +29,8 @@ insert_prepare(struct insert *insert, const struct server *server, const struct 
         .address = &server_endpoint(server)->address,
         .source = {.pieces = native.pieces,
                    .piece_count = native.piece_count,
+                   .packs = native.packs,
+                   .pack_count = native.pack_count,
                    .compression = (enum compression)options->compression},
         .patience_ms = options->insert_timeout,
     };

@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <syslog.h>
 
+/* librdkafka repeats an error that lasts every 30 seconds. */
+#define REFUSAL_LASTS_MS 35000
 /* A replay runs beside the member, and has this part of the prefetch limit. */
 #define REREADER_PART 4
 

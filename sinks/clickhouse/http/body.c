@@ -51,8 +51,14 @@ start_lz4(struct body *body)
 static bool
 compress_lz4(struct body *body, struct millrace_text slice, bool last)
 {
-    if (!keep_lz4_output(body, LZ4F_compressUpdate(body->lz4, staging_end(body), staging_room(body),
-                                                   slice.data, slice.length, NULL)))
+    const bool added =
+        body->input_is_pack
+            ? millrace_buffer_append(&body->staging, slice.data, slice.length)
+            : keep_lz4_output(body,
+                              LZ4F_compressUpdate(body->lz4, staging_end(body), staging_room(body),
+                                                  slice.data, slice.length, NULL));
+
+    if (!added)
         return false;
     return !last || keep_lz4_output(body, LZ4F_compressEnd(body->lz4, staging_end(body),
                                                            staging_room(body), NULL));
@@ -99,8 +105,14 @@ compress(struct body *body, struct millrace_text slice, bool last)
 static void
 find_input(struct body *body)
 {
-    if (body->input.length == 0 && body->next_piece < body->source.piece_count)
-        body->input = body->source.pieces[body->next_piece++];
+    const struct body_source *const source = &body->source;
+
+    if (body->input.length > 0 || body->next_piece == source->piece_count)
+        return;
+    body->input_is_pack =
+        body->next_pack < source->pack_count && source->packs[body->next_pack] == body->next_piece;
+    body->next_pack += body->input_is_pack ? 1 : 0;
+    body->input = source->pieces[body->next_piece++];
 }
 
 bool
@@ -108,7 +120,9 @@ body_start(struct body *body, const struct body_source *source)
 {
     body->source = *source;
     body->input = source->head;
+    body->input_is_pack = false;
     body->next_piece = 0;
+    body->next_pack = 0;
     body->staging.length = 0;
     find_input(body);
 
@@ -144,16 +158,16 @@ make_output(struct body *body)
 
     body->input.data += slice.length;
     body->input.length -= slice.length;
-    find_input(body);
-    if (body->source.compression == COMPRESSION_NONE) {
+    if (body->source.compression == COMPRESSION_NONE || (body->input_is_pack && !last)) {
         body->output = slice;
-        return true;
+    } else {
+        body->staging.length = 0;
+        if (!compress(body, slice, last))
+            return false;
+        body->output = millrace_buffer_text(&body->staging);
     }
-
-    body->staging.length = 0;
-    const bool made = compress(body, slice, last);
-    body->output = millrace_buffer_text(&body->staging);
-    return made;
+    find_input(body);
+    return true;
 }
 
 bool

@@ -19,6 +19,9 @@ struct body_source {
     struct millrace_text head; /* may be empty */
     const struct millrace_text *pieces;
     size_t piece_count;
+    /* Only with LZ4: the indexes, rising, of the pieces that are blocks of its frame already. */
+    const size_t *packs;
+    size_t pack_count;
     enum compression compression;
 };
 
@@ -26,7 +29,9 @@ struct body_source {
 struct body {
     struct body_source source;
     struct millrace_text input; /* the rest of the current piece */
+    bool input_is_pack;
     size_t next_piece;
+    size_t next_pack;
     struct millrace_text output; /* made, and not yet read */
     struct millrace_buffer staging;
     LZ4F_cctx *lz4;

@@ -26,6 +26,8 @@ sinks_clickhouse_native_libnative_la_SOURCES = \
 	sinks/clickhouse/native/nest.c \
 	sinks/clickhouse/native/oneof.c \
 	sinks/clickhouse/native/oneof.h \
+	sinks/clickhouse/native/pack.c \
+	sinks/clickhouse/native/pack.h \
 	sinks/clickhouse/native/quote.c \
 	sinks/clickhouse/native/render.c \
 	sinks/clickhouse/native/render.h \
@@ -40,3 +42,5 @@ sinks_clickhouse_native_libnative_la_SOURCES = \
 	sinks/clickhouse/native/wire.h \
 	sinks/clickhouse/native/writer.c \
 	sinks/clickhouse/native/writer.h
+sinks_clickhouse_native_libnative_la_CPPFLAGS = $(AM_CPPFLAGS) $(LZ4_CFLAGS)
+sinks_clickhouse_native_libnative_la_LIBADD = $(LZ4_LIBS)

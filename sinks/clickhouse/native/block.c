@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "block.h"
 
+#include "pack.h"
+
 #include <stdlib.h>
 
 #define MOST_NAMES_SHOWN 6
@@ -46,6 +48,8 @@ native_block_free(struct native_block *block)
     }
     millrace_buffer_release(&block->statement);
     millrace_buffer_release(&block->pieces);
+    millrace_buffer_release(&block->packs);
+    millrace_arena_release(&block->packing);
     millrace_arena_release(&block->framing);
     native_writer_release(block->encoding.writer);
     free(block->encoding.zeros);
@@ -82,6 +86,7 @@ native_block_clear(struct native_block *block)
     struct encoding *const encoding = &block->encoding;
 
     truncate_rows(block, 0);
+    millrace_arena_release(&block->packing);
     encoding->bytes = 0;
     memset(encoding->zeros, 0, block->layout->column_count * sizeof *encoding->zeros);
     memset(encoding->ignored, 0, sizeof encoding->ignored);
@@ -94,6 +99,18 @@ native_block_save(struct native_block *block)
     block->saved_rows = block->rows;
     block->saved_bytes = block->encoding.bytes;
     block->encoding.savepoint++;
+}
+
+void
+native_block_pack(struct native_block *block)
+{
+    for (uint32_t i = 0; i < block->layout->column_count; i++) {
+        struct slot *const slot = &block->slots[i];
+
+        if (slot->rows > 0)
+            column_pack(&slot->column, slot->rows, &block->packing);
+    }
+    native_block_save(block);
 }
 
 static void

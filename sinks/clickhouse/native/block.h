@@ -26,10 +26,12 @@ struct native_block {
     size_t row_size; /* the blank sizes of the columns that are filled */
     size_t saved_rows;
     size_t saved_bytes;
+    struct millrace_arena packing; /* holds the columns' packs */
 
     /* What native_block_finish answers with. */
     struct millrace_buffer statement;
     struct millrace_buffer pieces;
+    struct millrace_buffer packs;
     struct millrace_arena framing; /* the pieces that are not in the columns */
 };
 

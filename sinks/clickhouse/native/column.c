@@ -159,7 +159,7 @@ seek_string(struct column *column, size_t index)
 struct millrace_text
 column_string(struct column *column, size_t index)
 {
-    return string_at_offset(column, seek_string(column, index));
+    return string_at_offset(column, seek_string(column, index - column->packed.count));
 }
 
 static void
@@ -195,22 +195,26 @@ truncate_children(struct column *column, size_t count)
 void
 column_truncate(struct column *column, size_t count)
 {
+    if (count == 0)
+        column->packed = (struct packed){0};
+
+    const size_t in_data = count - column->packed.count;
     switch (column->type->kind) {
     case KIND_STRING:
     case KIND_JSON:
-        column->data.length = seek_string(column, count);
+        column->data.length = seek_string(column, in_data);
         break;
     case KIND_NULLABLE:
-        column->data.length = count;
+        column->data.length = in_data;
         truncate_children(column, count);
         break;
     case KIND_ARRAY:
     case KIND_MAP:
-        column->data.length = count * sizeof(uint64_t);
+        column->data.length = in_data * sizeof(uint64_t);
         truncate_children(column, column_item_count(column));
         break;
     case KIND_TUPLE:
-        column->data.length = column->child_count == 0 ? count : 0;
+        column->data.length = column->child_count == 0 ? in_data : 0;
         truncate_children(column, count);
         break;
     case KIND_VARIANT:
@@ -218,6 +222,6 @@ column_truncate(struct column *column, size_t count)
         truncate_choices(column, count);
         break;
     default:
-        column->data.length = count * column->type->width;
+        column->data.length = in_data * column->type->width;
     }
 }

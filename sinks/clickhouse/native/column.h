@@ -40,6 +40,13 @@ struct json_scratch {
     struct millrace_buffer leaves; /* a hash of each path that has a value */
 };
 
+/* The values that come before those in `data`; see pack.h. */
+struct packed {
+    struct pack *first;
+    struct pack *last;
+    size_t count;
+};
+
 /* All zeros may be released. */
 struct column {
     encoder *encode;
@@ -54,6 +61,7 @@ struct column {
      * from where it last stopped, and appending need keep no account at all. */
     size_t known_index;
     size_t known_offset;
+    struct packed packed;
     struct column *probe;  /* a twin for trying values out; NULL until needed */
     struct column *shared; /* of a Dynamic: strings, for the values of types beyond its limit */
     struct json_scratch json;
@@ -153,9 +161,9 @@ append_string(struct millrace_buffer *buffer, struct millrace_text text)
     return true;
 }
 
-/* How many items the first `count` values of an Array or Map have. */
+/* The offset in the `count`th word of the `data` of an Array or Map. */
 static inline size_t
-column_items_before(const struct column *column, size_t count)
+column_offset(const struct column *column, size_t count)
 {
     uint64_t offset = 0;
 
@@ -164,10 +172,17 @@ column_items_before(const struct column *column, size_t count)
     return (size_t)le64toh(offset);
 }
 
+/* How many items the first `count` values of an Array or Map have. */
+static inline size_t
+column_items_before(const struct column *column, size_t count)
+{
+    return column_offset(column, count - column->packed.count);
+}
+
 static inline size_t
 column_item_count(const struct column *column)
 {
-    return column_items_before(column, column->data.length / sizeof(uint64_t));
+    return column_offset(column, column->data.length / sizeof(uint64_t));
 }
 
 #endif

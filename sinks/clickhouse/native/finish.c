@@ -103,11 +103,12 @@ native_block_finish(struct native_block *block, struct native_insert *insert,
 {
     const uint32_t column_count = block->layout->column_count;
     struct statement statement = {.layout = block->layout};
-    struct wire wire = {.pieces = &block->pieces, .arena = &block->framing};
+    struct wire wire = {.pieces = &block->pieces, .packs = &block->packs, .arena = &block->framing};
     struct millrace_buffer text = {0};
 
     millrace_arena_reset(&block->framing);
     block->pieces.length = 0;
+    block->packs.length = 0;
     block->statement.length = 0;
     statement.parts = millrace_arena_array(&block->framing, column_count, sizeof *statement.parts);
     if (statement.parts == NULL || !choose_parts(block, &statement) ||
@@ -129,6 +130,8 @@ native_block_finish(struct native_block *block, struct native_insert *insert,
         .selects = statement.selects,
         .pieces = (const void *)block->pieces.data,
         .piece_count = block->pieces.length / sizeof *insert->pieces,
+        .packs = (const void *)block->packs.data,
+        .pack_count = block->packs.length / sizeof *insert->packs,
         .size = wire.size,
     };
     return MILLRACE_OK;

@@ -97,6 +97,9 @@ enum millrace_status native_block_append(struct native_block *block,
 /* Goes back to the savepoint, for when another table refused its part of the message. */
 void native_block_undo(struct native_block *block);
 
+/* Between messages: compresses the columns that have grown long, and sets the savepoint. */
+void native_block_pack(struct native_block *block);
+
 /* The rest is for whichever thread has the block, and never touches the workspace. */
 
 struct native_layout *native_block_layout(const struct native_block *block); /* borrowed */
@@ -113,7 +116,11 @@ struct native_insert {
     /* One Native block, in order. None is empty. */
     const struct millrace_text *pieces;
     size_t piece_count;
-    size_t size; /* of the pieces together */
+    /* The indexes, rising, of the pieces that native_block_pack has made. Each is one independent
+     * block of an LZ4 frame, for at most 64 KiB. */
+    const size_t *packs;
+    size_t pack_count;
+    size_t size; /* of the pieces together, uncompressed */
 };
 
 /* Describes the insert of a block that has rows. May be repeated, with the same result, which is

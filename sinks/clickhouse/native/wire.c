@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "wire.h"
 
+#include "pack.h"
+
 #include <stdlib.h>
 
 /* The forms that every server reads. */
@@ -20,6 +22,18 @@ wire_bytes(struct wire *wire, struct millrace_text bytes)
         return;
     wire->failed |= !millrace_buffer_append(wire->pieces, &bytes, sizeof bytes);
     wire->size += bytes.length;
+}
+
+static void
+wire_packs(struct wire *wire, const struct pack *pack)
+{
+    for (; pack != NULL; pack = pack->next) {
+        const size_t index = wire->pieces->length / sizeof(struct millrace_text);
+
+        wire->failed |= !millrace_buffer_append(wire->packs, &index, sizeof index);
+        wire_bytes(wire, (struct millrace_text){pack->bytes, pack->size});
+        wire->size = wire->size - pack->size + pack->plain_size;
+    }
 }
 
 /* Adds a piece for the caller to fill. NULL if memory has run out. */
@@ -248,6 +262,7 @@ write_data(struct wire *wire, const struct column *column, size_t count, bool pl
         write_dynamic_data(wire, column);
         return;
     }
+    wire_packs(wire, column->packed.first);
     wire_bytes(wire, millrace_buffer_text(&column->data));
     if (kind == KIND_ARRAY || kind == KIND_MAP)
         count = column_item_count(column);

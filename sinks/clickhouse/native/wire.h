@@ -11,6 +11,7 @@
 /* Running out of memory sets `failed`, and the functions carry on without harm. */
 struct wire {
     struct millrace_buffer *pieces; /* of struct millrace_text */
+    struct millrace_buffer *packs;  /* of size_t: which of the pieces are packs */
     struct millrace_arena *arena;   /* for pieces that have to be made */
     size_t size;
     bool failed;

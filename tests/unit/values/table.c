@@ -3,6 +3,7 @@
 #include "table.h"
 
 #include <inttypes.h>
+#include <lz4.h>
 
 #define MOST_COLUMNS 32
 
@@ -114,16 +115,36 @@ table_statement(struct table *table)
     return finish(table).statement_tail.data;
 }
 
+/* Valid until the next call. */
+static struct millrace_text
+unpack(struct millrace_text pack)
+{
+    static char plain[64 << 10];
+    const struct millrace_text contents = {pack.data + 4, pack.length - 4};
+
+    if ((uint8_t)pack.data[3] >= 0x80)
+        return contents;
+
+    const int length = LZ4_decompress_safe(contents.data, plain, (int)contents.length, sizeof plain);
+    assert_true(length > 0);
+    return (struct millrace_text){plain, (size_t)length};
+}
+
 struct millrace_text
 table_bytes(struct table *table)
 {
     const struct native_insert insert = finish(table);
 
     table->answer.length = 0;
-    for (size_t i = 0; i < insert.piece_count; i++) {
-        assert_int_not_equal(insert.pieces[i].length, 0);
-        assert_true(
-            millrace_buffer_append(&table->answer, insert.pieces[i].data, insert.pieces[i].length));
+    for (size_t i = 0, pack = 0; i < insert.piece_count; i++) {
+        struct millrace_text piece = insert.pieces[i];
+
+        if (pack < insert.pack_count && insert.packs[pack] == i) {
+            piece = unpack(piece);
+            pack++;
+        }
+        assert_int_not_equal(piece.length, 0);
+        assert_true(millrace_buffer_append(&table->answer, piece.data, piece.length));
     }
     assert_int_equal(table->answer.length, insert.size);
     return millrace_buffer_text(&table->answer);

@@ -1,0 +1,25 @@
+/* Compressing columns as they fill.
+ *
+ * A request's body is one LZ4 frame of independent blocks, so any stretch of it can be compressed
+ * ahead of time. Doing that while the values are in the processor's cache costs nothing extra, and
+ * a batch then takes little more memory than it does on the wire.
+ * SPDX-License-Identifier: Apache-2.0 */
+#ifndef CLICKHOUSE_NATIVE_PACK_H
+#define CLICKHOUSE_NATIVE_PACK_H
+
+#include "column.h"
+
+/* One block of an LZ4 frame. */
+struct pack {
+    struct pack *next;
+    size_t plain_size;
+    size_t size;
+    char bytes[];
+};
+
+/* Moves the data of a column of `count` values into packs, at each node that has gathered enough.
+ * Afterwards it can be truncated to zero, or to `count` or more. Whatever there is no memory for
+ * stays as it is. */
+void column_pack(struct column *column, size_t count, struct millrace_arena *arena);
+
+#endif
