@@ -2,9 +2,16 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "batch.h"
 
+#include "native/layout.h"
+
 #include <millrace/json.h>
 
 #include <stdlib.h>
+
+/* What a block takes however few its rows. It counts from a batch's second on, so that many tables
+ * make for fewer rows and not for more memory. */
+#define BLOCK_COST ((size_t)12 << 10)
+#define COLUMN_COST ((size_t)400)
 
 struct batch *
 batch_new(void)
@@ -38,6 +45,7 @@ batch_clear(struct batch *batch, struct tables *tables)
         link = &block->next;
     }
     batch->bytes = 0;
+    batch->used_blocks = 0;
     batch->stale = false;
     millrace_buffer_release(&batch->strays.hashes);
     batch->last_block = NULL;
@@ -154,6 +162,8 @@ find_block(struct batch *batch, struct tables *tables, const struct millrace_rec
     if (!millrace_buffer_append(&batch->last_destination, record->destination.data,
                                 record->destination.length))
         return millrace_fail_memory(error);
+    if (!block->used && batch->used_blocks++ > 0)
+        batch->bytes += BLOCK_COST + table->layout->column_count * COLUMN_COST;
     block->used = true;
     block->may_stray = block->may_stray || strays;
     batch->last_block = block;

@@ -11,6 +11,7 @@ struct batch {
     struct block *blocks;
     struct index index;
     size_t bytes;
+    size_t used_blocks;
     uint64_t message; /* counts them */
     /* A table changed while the batch was filling. One token cannot cover two blocks, so the
      * earlier rows have been let go and the batch must be built again. */

@@ -125,7 +125,8 @@ unpack(struct millrace_text pack)
     if ((uint8_t)pack.data[3] >= 0x80)
         return contents;
 
-    const int length = LZ4_decompress_safe(contents.data, plain, (int)contents.length, sizeof plain);
+    const int length =
+        LZ4_decompress_safe(contents.data, plain, (int)contents.length, sizeof plain);
     assert_true(length > 0);
     return (struct millrace_text){plain, (size_t)length};
 }

@@ -43,6 +43,34 @@ fill_both(struct table *tried, struct table *spared, uint64_t *seed)
 }
 
 static void
+packing_leaves_no_trace(void **state)
+{
+    struct table packed;
+    struct table plain;
+    struct native_insert insert;
+    uint64_t seed = 5;
+
+    (void)state;
+    table_open(&packed, mixture_columns, NULL);
+    table_open(&plain, mixture_columns, NULL);
+    for (int batch = 0; batch < 2; batch++) {
+        while (native_block_rows(plain.block) < 50000) {
+            fill_both(&packed, &plain, &seed);
+            native_block_pack(packed.block);
+        }
+
+        const struct millrace_text expected = table_bytes(&plain);
+        assert_true(millrace_text_equal(table_bytes(&packed), expected));
+        assert_int_equal(native_block_finish(packed.block, &insert, &packed.error), MILLRACE_OK);
+        assert_true(insert.pack_count > 20);
+        native_block_clear(packed.block);
+        native_block_clear(plain.block);
+    }
+    table_close(&packed);
+    table_close(&plain);
+}
+
+static void
 undone_messages_leave_no_trace(void **state)
 {
     static const char both_ignored[] = "{\"spare\":0,\"pair\":{\"e\":1,\"spare\":0}}";
@@ -322,6 +350,7 @@ main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(undone_messages_leave_no_trace),
+        cmocka_unit_test(packing_leaves_no_trace),
         cmocka_unit_test(knows_its_size),
         cmocka_unit_test(counts_zeros_and_ignored_fields),
         cmocka_unit_test(goes_by_the_keys_that_an_object_has),
