@@ -46,3 +46,10 @@ millrace_cancelled(const struct millrace_host *host)
 {
     return host->cancelled != NULL && host->cancelled(host);
 }
+
+size_t
+millrace_prefetch_limit(const struct millrace_host *host)
+{
+    return host->current_prefetch_limit != NULL ? host->current_prefetch_limit(host)
+                                                : host->prefetch_limit;
+}

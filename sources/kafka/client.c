@@ -15,8 +15,6 @@
 
 /* librdkafka repeats an error that lasts every 30 seconds. */
 #define REFUSAL_LASTS_MS 35000
-/* A replay runs beside the member, and has this part of the prefetch limit. */
-#define REREADER_PART 4
 
 static const struct millrace_pair common_defaults[] = {
     {"client.id", "millrace"},
@@ -299,7 +297,6 @@ set_throttle(rd_kafka_conf_t *conf, struct client *client, enum role role)
 {
     const struct millrace_pairs properties = client->settings->properties;
     const char *const wish = millrace_pairs_find(properties, "fetch.max.bytes");
-    const size_t part = client->host->prefetch_limit / REREADER_PART;
 
     for (size_t i = 0; i < properties.count; i++) {
         if (throttle_owns(properties.items[i].key))
@@ -307,8 +304,7 @@ set_throttle(rd_kafka_conf_t *conf, struct client *client, enum role role)
                               "%s is ignored: fetches are sized to fit `memory` and the topics",
                               properties.items[i].key);
     }
-    return throttle_configure(&client->throttle, conf,
-                              role == ROLE_MEMBER ? client->host->prefetch_limit - part : part,
+    return throttle_configure(&client->throttle, conf, client->host, role != ROLE_MEMBER,
                               wish == NULL ? 0 : strtoul(wish, NULL, 0));
 }
 

@@ -24,6 +24,8 @@
 #define LEAST_AIM_PER_BROKER ((size_t)1 << 20)
 /* As much as a broker accepts by default in one request. It also bounds what zstd may unpack to. */
 #define LARGEST_BATCH ((size_t)100 << 20)
+/* A replay runs beside the member, and has this part of the prefetch limit. */
+#define REPLAY_PART 4
 /* Until the brokers have been counted. */
 #define FIRST_FETCH_DIVISOR 8
 
@@ -31,6 +33,7 @@
 struct reply {
     struct throttle *throttle; /* NULL on any other thread */
     size_t allowance;
+    size_t half_limit;
     bool crowded; /* the limit had been reached when it came */
     size_t batches;
     size_t packed;
@@ -61,7 +64,7 @@ set_number(rd_kafka_conf_t *conf, const char *key, size_t number)
 }
 
 /* librdkafka offers no way to change a running client, but reads these two numbers afresh for each
- * fetch. Were that to end, the first values would stay in force, which are safe but slow. */
+ * fetch. Were that to end, the allowance would still hold, and scripts/memory show the rest. */
 static void
 set_live(const struct throttle *throttle, const char *key, size_t number)
 {
@@ -74,6 +77,14 @@ set_live(const struct throttle *throttle, const char *key, size_t number)
 }
 
 /* Sizes. */
+
+static size_t
+read_limit(const struct throttle *throttle)
+{
+    const size_t whole = millrace_prefetch_limit(throttle->host);
+
+    return throttle->replaying ? whole / REPLAY_PART : whole - whole / REPLAY_PART;
+}
 
 static size_t
 allowance(const struct throttle *throttle)
@@ -177,6 +188,7 @@ begin_reply(struct throttle *throttle, size_t size)
 {
     const size_t unread = reckon_unread(throttle);
 
+    throttle->limit = read_limit(throttle);
     if (current.throttle == NULL)
         throttle->brokers++;
     throttle->packed = throttle->packed / 2 + current.packed;
@@ -184,6 +196,7 @@ begin_reply(struct throttle *throttle, size_t size)
     resize_fetches(throttle);
     current = (struct reply){.throttle = throttle,
                              .allowance = allowance(throttle),
+                             .half_limit = throttle->limit / 2,
                              .crowded = unread > throttle->limit};
     hold(throttle, size);
     set_gate(throttle, unread > aim(throttle) / 2 || is_half_full(throttle));
@@ -243,7 +256,7 @@ throttle_admit_bytes(size_t size)
     }
     current.unpacked += size;
     hold(throttle, size);
-    if (is_half_full(throttle)) {
+    if (atomic_load(&throttle->held) > current.half_limit) {
         (void)pthread_mutex_lock(&throttle->lock);
         set_gate(throttle, true);
         (void)pthread_mutex_unlock(&throttle->lock);
@@ -268,6 +281,8 @@ throttle_watch(struct throttle *throttle, rd_kafka_queue_t *queue)
 {
     (void)pthread_mutex_lock(&throttle->lock);
     throttle->queue = queue;
+    /* A client cannot be made with this below message.max.bytes. */
+    set_live(throttle, "fetch.max.bytes", throttle->fetch_size);
     (void)pthread_mutex_unlock(&throttle->lock);
 }
 
@@ -344,8 +359,6 @@ on_new(rd_kafka_t *handle, const rd_kafka_conf_t *conf, void *opaque, char *reas
 
     (void)conf, (void)reason, (void)reason_size;
     throttle->handle = handle;
-    /* It could not start below message.max.bytes. */
-    set_live(throttle, "fetch.max.bytes", throttle->fetch_size);
     return rd_kafka_interceptor_add_on_response_received(handle, "throttle", on_response, throttle);
 }
 
@@ -367,14 +380,19 @@ throttle_owns(const char *key)
 }
 
 bool
-throttle_configure(struct throttle *throttle, rd_kafka_conf_t *conf, size_t limit,
-                   size_t wished_fetch)
+throttle_configure(struct throttle *throttle, rd_kafka_conf_t *conf,
+                   const struct millrace_host *host, bool replaying, size_t wished_fetch)
 {
     const size_t highest_kbytes = INT_MAX / 1024;
     const size_t highest_partition_fetch = 1000000000;
 
-    *throttle = (struct throttle){
-        .limit = limit, .wished_fetch = wished_fetch, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *throttle = (struct throttle){.host = host,
+                                  .replaying = replaying,
+                                  .wished_fetch = wished_fetch,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER};
+
+    const size_t limit = read_limit(throttle);
+    throttle->limit = limit;
     throttle->fetch_size = largest_fetch(throttle) / FIRST_FETCH_DIVISOR + 1;
     (void)set_number(conf, "fetch.queue.backoff.ms", 5); /* from librdkafka 2.2; see inbox.c */
     return set_number(conf, "message.max.bytes", USUAL_FETCH) &&

@@ -15,6 +15,8 @@
 #ifndef SOURCES_KAFKA_THROTTLE_H
 #define SOURCES_KAFKA_THROTTLE_H
 
+#include <millrace/host.h>
+
 #include <librdkafka/rdkafka.h>
 
 #include <pthread.h>
@@ -23,13 +25,15 @@
 
 /* Shared by the thread that reads and librdkafka's broker threads. It must outlive the client. */
 struct throttle {
-    size_t limit;
+    const struct millrace_host *host;
+    bool replaying;
     size_t wished_fetch;    /* the user's fetch.max.bytes, or zero */
     atomic_size_t held;     /* what the replies that may not have been freed take */
     atomic_size_t refusals; /* batches turned away, whose notices are still to come */
 
     pthread_mutex_t lock; /* for all below */
     rd_kafka_t *handle;
+    size_t limit;            /* as of the latest reply */
     rd_kafka_queue_t *queue; /* NULL while nobody reads */
     size_t partitions;
     size_t brokers; /* that have answered a fetch */
@@ -46,8 +50,8 @@ struct throttle {
 };
 
 /* Sets the properties that it owns, and its hooks. False if librdkafka refuses. */
-bool throttle_configure(struct throttle *throttle, rd_kafka_conf_t *conf, size_t limit,
-                        size_t wished_fetch);
+bool throttle_configure(struct throttle *throttle, rd_kafka_conf_t *conf,
+                        const struct millrace_host *host, bool replaying, size_t wished_fetch);
 
 /* Whether the throttle overrules what a user writes for this property. */
 bool throttle_owns(const char *key);

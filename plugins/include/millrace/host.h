@@ -41,6 +41,10 @@ struct millrace_host {
     bool embedded_schemas; /* the source has the extension of that name */
     bool any_field_order;  /* no plugin of the pipeline has `shows_field_order` */
     bool replaying;        /* the messages are dead letters, so refusing one again loses nothing */
+
+    /* Reach these through millrace_prefetch_limit(). */
+    size_t (*current_prefetch_limit)(const struct millrace_host *host);
+    const void *budget;
 };
 
 /* [any thread] One event. The core adds time, level and pipeline, and escapes control bytes. */
@@ -55,5 +59,8 @@ MILLRACE_API void millrace_log_once(const struct millrace_host *host, enum millr
 /* [background thread] Whether the core has lost interest in the call under way. A call that waits
  * on the network asks several times a second, and then gives up with MILLRACE_TRANSIENT. */
 MILLRACE_API bool millrace_cancelled(const struct millrace_host *host);
+
+/* [any thread] `prefetch_limit` as it is now: it follows as pipelines come and go. */
+MILLRACE_API size_t millrace_prefetch_limit(const struct millrace_host *host);
 
 #endif
