@@ -54,6 +54,7 @@ class Broker(Kafka):
     """`settings` are added to the broker's properties.
 
     `listeners` gives the protocol of each further listener, and `addresses` then has their ports.
+    `joins` is a broker whose cluster this one becomes a node of, and that node's number.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Broker(Kafka):
         home: Path,
         settings: Mapping[str, str] | None = None,
         listeners: Mapping[str, str] | None = None,
+        joins: "tuple[Broker, int] | None" = None,
     ) -> None:
         protocols = {"PLAINTEXT": "PLAINTEXT", **(listeners or {})}
         self.addresses = {name: f"127.0.0.1:{free_port()}" for name in protocols}
@@ -79,6 +81,16 @@ class Broker(Kafka):
             "log.dirs": str(home / "data"),
             **(settings or {}),
         }
+        self._cluster: str = base64.urlsafe_b64encode(secrets.token_bytes(16)).decode().rstrip("=")
+        self._voters: str = properties["controller.quorum.voters"]
+        if joins is not None:
+            self._cluster = joins[0]._cluster
+            properties |= {
+                "process.roles": "broker",
+                "node.id": str(joins[1]),
+                "listeners": advertised,
+                "controller.quorum.voters": joins[0]._voters,
+            }
         home.mkdir(parents=True)
         (home / "server.properties").write_text(
             "".join(f"{k}={v}\n" for k, v in properties.items())
@@ -103,12 +115,11 @@ class Broker(Kafka):
         return Child([*_JAVA, *places, *arguments], self._home / "console")
 
     def _format(self) -> None:
-        cluster = base64.urlsafe_b64encode(secrets.token_bytes(16)).decode().rstrip("=")
         tool = self._java(
             "kafka.tools.StorageTool",
             "format",
             "--config=server.properties",
-            f"--cluster-id={cluster}",
+            f"--cluster-id={self._cluster}",
         )
         if tool.wait(180) != 0:
             tool.kill()

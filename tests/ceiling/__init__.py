@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Workloads that press on the memory ceiling. scripts/memory runs them all."""
