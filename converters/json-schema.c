@@ -4,6 +4,8 @@
 #include "json-limits.h"
 #include "typed/conform.h"
 
+#include <millrace/extension/topic-schema.h>
+
 #include <stdlib.h>
 
 struct json_schema_converter {
@@ -166,7 +168,42 @@ json_schema_convert(void *self, const struct millrace_payload *payload,
     return status;
 }
 
+static bool
+json_schema_examine(void *self, const struct millrace_findings *findings)
+{
+    const struct json_schema_converter *const converter = self;
+
+    return registry_examine(converter->client, findings);
+}
+
+static enum millrace_status
+json_schema_find_schema(void *self, const char *topic, const struct millrace_shape **shape,
+                        struct millrace_error *error)
+{
+    const struct json_schema_converter *const converter = self;
+    struct registry_match match;
+    const enum millrace_status status =
+        registry_find_latest(converter->client, topic, &match, error);
+    const struct rule *const rule = status == MILLRACE_OK ? match.bound : NULL;
+
+    *shape = rule != NULL ? rule->schema.shape : NULL;
+    return status;
+}
+
+static const void *
+json_schema_extension(const void *self, const char *id)
+{
+    static const struct millrace_checkup checkup = {.examine = json_schema_examine};
+    static const struct millrace_topic_schema schema = {json_schema_find_schema};
+
+    (void)self;
+    if (strcmp(id, MILLRACE_EXTENSION_CHECKUP) == 0)
+        return &checkup;
+    return strcmp(id, MILLRACE_EXTENSION_TOPIC_SCHEMA) == 0 ? &schema : NULL;
+}
+
 MILLRACE_CONVERTER(.name = "json-schema", .summary = "Decode JSON with a schema from a registry",
                    .instance_size = sizeof(struct json_schema_converter), .options = options,
                    .check = json_schema_check, .open = json_schema_open, .close = json_schema_close,
-                   .resolve = json_schema_resolve, .convert = json_schema_convert);
+                   .resolve = json_schema_resolve, .extension = json_schema_extension,
+                   .convert = json_schema_convert);

@@ -6,6 +6,7 @@
 
 #include <millrace/buffer.h>
 #include <millrace/extension/embedded-schemas.h>
+#include <millrace/extension/topic-schema.h>
 #include <millrace/plugin.h>
 
 #define LARGEST_SCHEMA_FILE_MIB 16
@@ -328,7 +329,51 @@ avro_convert(void *self, const struct millrace_payload *payload, struct millrace
     return status;
 }
 
+static bool
+avro_examine(void *self, const struct millrace_findings *findings)
+{
+    const struct avro_converter *const converter = self;
+
+    return registry_examine(converter->client, findings);
+}
+
+static enum millrace_status
+avro_find_schema(void *self, const char *topic, const struct millrace_shape **shape,
+                 struct millrace_error *error)
+{
+    const struct avro_converter *const converter = self;
+    const struct plan *plan = NULL;
+
+    if (converter->client != NULL) {
+        struct registry_match match;
+        const enum millrace_status status =
+            registry_find_latest(converter->client, topic, &match, error);
+
+        if (status != MILLRACE_OK)
+            return status;
+        plan = match.bound;
+    } else if (converter->from_file.schema != NULL) {
+        plan = plan_make(converter->from_file.schema, converter->host->workspace);
+        if (plan == NULL)
+            return millrace_fail_memory(error);
+    }
+    *shape = plan != NULL ? plan->declared[plan->root->index].shape : NULL;
+    return MILLRACE_OK;
+}
+
+static const void *
+avro_extension(const void *self, const char *id)
+{
+    static const struct millrace_checkup checkup = {.examine = avro_examine};
+    static const struct millrace_topic_schema schema = {avro_find_schema};
+
+    (void)self;
+    if (strcmp(id, MILLRACE_EXTENSION_CHECKUP) == 0)
+        return &checkup;
+    return strcmp(id, MILLRACE_EXTENSION_TOPIC_SCHEMA) == 0 ? &schema : NULL;
+}
+
 MILLRACE_CONVERTER(.name = "avro", .summary = "Decode Avro",
                    .instance_size = sizeof(struct avro_converter), .options = avro_options,
                    .check = avro_check, .open = avro_open, .close = avro_close,
-                   .resolve = avro_resolve, .convert = avro_convert);
+                   .resolve = avro_resolve, .extension = avro_extension, .convert = avro_convert);

@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "decode.h"
 
+#include <millrace/extension/topic-schema.h>
 #include <millrace/json.h>
 
 #include <inttypes.h>
@@ -260,7 +261,57 @@ protobuf_convert(void *self, const struct millrace_payload *payload,
                                     : convert_bare(protobuf, payload->bytes, value, error);
 }
 
+static bool
+protobuf_examine(void *self, const struct millrace_findings *findings)
+{
+    const struct protobuf *const protobuf = self;
+
+    return registry_examine(protobuf->client, findings);
+}
+
+static enum millrace_status
+protobuf_find_schema(void *self, const char *topic, const struct millrace_shape **shape,
+                     struct millrace_error *error)
+{
+    const struct protobuf *const protobuf = self;
+    const struct pb_message *type = protobuf->type;
+    struct pb_shapes *shapes = NULL;
+
+    *shape = NULL;
+    if (protobuf->client != NULL) {
+        struct registry_match match;
+        const enum millrace_status status =
+            registry_find_latest(protobuf->client, topic, &match, error);
+
+        if (status != MILLRACE_OK || match.compiled == NULL)
+            return status;
+        type = pb_schema_find_indexed(match.compiled, match.indexes, match.index_count);
+        shapes = match.bound;
+    } else {
+        shapes = pb_shapes_new(protobuf->schema, protobuf->workspace);
+    }
+    if (type == NULL)
+        return MILLRACE_OK;
+    if (shapes == NULL || !pb_shapes_make(shapes, type))
+        return millrace_fail_memory(error);
+    *shape = shapes->by_message[type->index];
+    return MILLRACE_OK;
+}
+
+static const void *
+protobuf_extension(const void *self, const char *id)
+{
+    static const struct millrace_checkup checkup = {.examine = protobuf_examine};
+    static const struct millrace_topic_schema schema = {protobuf_find_schema};
+
+    (void)self;
+    if (strcmp(id, MILLRACE_EXTENSION_CHECKUP) == 0)
+        return &checkup;
+    return strcmp(id, MILLRACE_EXTENSION_TOPIC_SCHEMA) == 0 ? &schema : NULL;
+}
+
 MILLRACE_CONVERTER(.name = "protobuf", .summary = "Decode Protocol Buffers",
                    .instance_size = sizeof(struct protobuf), .options = protobuf_options,
                    .check = protobuf_check, .open = protobuf_open, .close = protobuf_close,
-                   .resolve = protobuf_resolve, .convert = protobuf_convert);
+                   .resolve = protobuf_resolve, .extension = protobuf_extension,
+                   .convert = protobuf_convert);

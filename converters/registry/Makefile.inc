@@ -23,6 +23,7 @@ converters_registry_libmillrace_registry_la_SOURCES = \
 	converters/registry/session.h \
 	converters/registry/shared.c \
 	converters/registry/shared.h \
+	converters/registry/survey.c \
 	converters/registry/wire.c \
 	converters/registry/wire.h
 converters_registry_libmillrace_registry_la_CFLAGS = $(AM_CFLAGS) $(WEB_JSON_CFLAGS)

@@ -105,6 +105,12 @@ registry_close(struct registry_client *client)
     free(client);
 }
 
+const struct inquiry *
+registry_inquiry(const struct registry_client *client)
+{
+    return &client->inquiry;
+}
+
 static struct compiled *
 find_compiled(struct registry_client *client, const struct schema_id *id)
 {

@@ -18,6 +18,9 @@ struct finding {
     enum millrace_status verdict;
 };
 
+/* The client's own, which says where and for whom it asks. */
+const struct inquiry *registry_inquiry(const struct registry_client *client);
+
 /* [background thread] Any status but OK is one for `resolve` to give. */
 enum millrace_status inquiry_make(const struct inquiry *inquiry, struct finding *finding,
                                   struct millrace_error *error);

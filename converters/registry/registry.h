@@ -14,6 +14,7 @@
 
 #include "web/options.h"
 
+#include <millrace/extension/checkup.h>
 #include <millrace/plugin.h>
 
 /* Where a message carries its schema's id. */
@@ -160,5 +161,16 @@ MILLRACE_API enum millrace_status registry_find(struct registry_client *client,
  * NULL, for a converter that is working without a registry. */
 MILLRACE_API enum millrace_status registry_resolve(struct registry_client *client,
                                                    struct millrace_error *error);
+
+/* As `examine` in <millrace/extension/checkup.h>. Takes NULL. */
+MILLRACE_API bool registry_examine(struct registry_client *client,
+                                   const struct millrace_findings *findings);
+
+/* [both threads at once] Finds the latest schema of the subject TOPIC-value. The match has no body,
+ * and is all zeros if there is no such subject. */
+MILLRACE_API enum millrace_status registry_find_latest(struct registry_client *client,
+                                                       const char *topic,
+                                                       struct registry_match *match,
+                                                       struct millrace_error *error);
 
 #endif

@@ -158,8 +158,13 @@ read_properties(struct reading *reading, const struct facets *facets, struct rul
     for (size_t i = 0; i < facets->count; i++)
         mark_required(facets->places[i], properties, count);
     qsort(properties, count, sizeof *properties, by_index_then_order);
-    for (size_t i = 0; i < count; i++)
-        rule->members[i] = properties[i].member;
+    for (size_t i = 0; i < count; i++) {
+        const struct member *const member = &properties[i].member;
+
+        if (!member->required && member->rule->fallback == NULL)
+            member->rule->schema.omissible = true;
+        rule->members[i] = *member;
+    }
     rule->count = (uint32_t)count;
     return read_rule(reading, other_properties(facets), &rule->others);
 }

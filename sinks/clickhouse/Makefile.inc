@@ -51,6 +51,7 @@ sinks_clickhouse_libclickhouse_la_SOURCES = \
 	sinks/clickhouse/options.c \
 	sinks/clickhouse/options.h \
 	sinks/clickhouse/probe.c \
+	sinks/clickhouse/probe.h \
 	sinks/clickhouse/route.c \
 	sinks/clickhouse/route.h \
 	sinks/clickhouse/rows.c \
@@ -75,6 +76,7 @@ sinks_clickhouse_libclickhouse_la_SOURCES = \
 	sinks/clickhouse/verify.c
 
 include sinks/clickhouse/debezium/Makefile.inc
+include sinks/clickhouse/inspect/Makefile.inc
 include sinks/clickhouse/state/Makefile.inc
 
 plugin_LTLIBRARIES += sinks/sink-clickhouse.la

@@ -1,9 +1,10 @@
 /* Dry runs: inserting into a temporary copy of the table that stores nothing.
  *
  * The copy keeps the table's constraints and defaults. It lives in an HTTP session and is named
- * after the table's definition, so one copy serves a whole bisection and an ALTER retires it.
+ * after the table's definition, so one copy serves a whole bisection and an ALTER retires it. A
+ * preview's copy keeps its rows in memory, until they have been read back.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "sink.h"
+#include "probe.h"
 
 #include "failure.h"
 #include "insert.h"
@@ -17,7 +18,8 @@
 struct probe {
     struct sink *sink;
     struct block *block;
-    char copy[sizeof "millrace_probe_0123456789abcdef"];
+    const char *engine;
+    char copy[sizeof "millrace_probe_Memory_0123456789abcdef"];
 };
 
 static void
@@ -43,8 +45,8 @@ create_copy(const struct probe *probe, const struct draft *allowances, struct mi
     /* The columns are to be copied as they are. */
     draft_add(&query.parameters, "&flatten_nested=0&data_type_default_nullable=0$",
               draft_string(allowances));
-    draft_add(&query.sql, "CREATE TEMPORARY TABLE IF NOT EXISTS # ENGINE = Null AS #.#",
-              probe->copy, database_of(&sink->options, probe->block->name),
+    draft_add(&query.sql, "CREATE TEMPORARY TABLE IF NOT EXISTS # ENGINE = $ AS #.#", probe->copy,
+              probe->engine, database_of(&sink->options, probe->block->name),
               probe->block->name.data);
 
     const enum millrace_status status = server_query(&sink->server, &query, &rows, error);
@@ -130,25 +132,26 @@ run_probe(const struct probe *probe, bool with_rows, struct millrace_error *erro
 }
 
 static enum millrace_status
-try_block(struct sink *sink, struct block *block, struct millrace_error *error)
+try_block(struct probe *probe, struct millrace_error *error)
 {
-    struct probe probe = {.sink = sink, .block = block};
+    struct sink *const sink = probe->sink;
     uint64_t version = 0;
-    enum millrace_status status = sink_recheck(sink, block, &version, error);
+    enum millrace_status status = sink_recheck(sink, probe->block, &version, error);
 
     if (status == MILLRACE_OK)
         status = server_survey(&sink->server, error);
     if (status != MILLRACE_OK)
         return status;
-    (void)snprintf(probe.copy, sizeof probe.copy, "millrace_probe_%016" PRIx64, version);
-    status = run_probe(&probe, true, error);
+    (void)snprintf(probe->copy, sizeof probe->copy, "millrace_probe_%s_%016" PRIx64, probe->engine,
+                   version);
+    status = run_probe(probe, true, error);
     if (status != MILLRACE_BAD_RECORD)
         return status;
 
     /* A malformed setting or a dropped dictionary gives the same codes as a bad row, and would
      * condemn every row in turn. Those fail without any rows, too. */
     struct millrace_error control_error;
-    status = run_probe(&probe, false, &control_error);
+    status = run_probe(probe, false, &control_error);
     if (status == MILLRACE_OK)
         return MILLRACE_BAD_RECORD;
     if (status == MILLRACE_BAD_RECORD)
@@ -167,8 +170,48 @@ sink_try_batch(void *self, void *batch, struct millrace_error *error)
     enum millrace_status status = batch_check(tried, error);
 
     for (struct block *block = tried->blocks; block != NULL; block = block->next) {
+        struct probe probe = {.sink = sink, .block = block, .engine = "Null"};
+
         if (status == MILLRACE_OK && block_needs_insert(block))
-            status = try_block(sink, block, error);
+            status = try_block(&probe, error);
     }
     return server_conclude(&sink->server, status);
+}
+
+/* `statement` is a pattern for draft_add() that takes `columns` and the copy's name. */
+static enum millrace_status
+query_copy(const struct probe *probe, const char *statement, const char *columns, size_t width,
+           struct rows *rows, struct millrace_error *error)
+{
+    struct server *const server = &probe->sink->server;
+    enum millrace_status status = MILLRACE_OK;
+    int round = 0;
+
+    do {
+        struct query query = {.action = "read rows back from a temporary table", .width = width};
+
+        join_session(probe->sink, &query.parameters);
+        draft_add(&query.sql, statement, columns, probe->copy);
+        status = server_query(server, &query, rows, error);
+    } while (is_copy_out_of_reach(server->last_code) && ++round < ROUNDS);
+    return status;
+}
+
+enum millrace_status
+sink_rehearse(struct sink *sink, struct block *block, const char *columns, size_t width,
+              struct rows *rows, struct millrace_error *error)
+{
+    struct probe probe = {.sink = sink, .block = block, .engine = "Memory"};
+    struct millrace_error ignored;
+    struct rows none = {0};
+    enum millrace_status status = try_block(&probe, error);
+
+    if (status == MILLRACE_OK)
+        status = query_copy(&probe, "SELECT $ FROM #", columns, width, rows, error);
+    /* A new session has a new copy, without whatever this one may have kept. */
+    if (status != MILLRACE_OK ||
+        query_copy(&probe, "TRUNCATE TABLE $#", "", 1, &none, &ignored) != MILLRACE_OK)
+        sink->nonce++;
+    rows_release(&none);
+    return status;
 }

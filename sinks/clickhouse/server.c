@@ -65,6 +65,9 @@ server_conclude(struct server *server, enum millrace_status status)
     if ((status != MILLRACE_TRANSIENT && status != MILLRACE_BLOCKED) || count == 1 ||
         millrace_cancelled(server->host))
         return status;
+    /* Whoever is only looking wants this server's answer, not the next one's silence. */
+    if (status == MILLRACE_BLOCKED && server->host->read_only)
+        return status;
     server->current = (server->current + 1) % count;
     millrace_metric_add(millrace_metric(server->host, &failovers, NULL), 1);
     millrace_log(server->host, MILLRACE_DEBUG, "the next attempt goes to %s",

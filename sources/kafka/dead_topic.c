@@ -18,6 +18,28 @@ struct admin {
     rd_kafka_queue_t *replies;
 };
 
+static struct admin
+admin_open(const struct client *client)
+{
+    const struct admin admin = {
+        .client = client,
+        .options = rd_kafka_AdminOptions_new(client->handle, RD_KAFKA_ADMIN_OP_ANY),
+        .replies = rd_kafka_queue_new(client->handle),
+    };
+
+    (void)rd_kafka_AdminOptions_set_request_timeout(admin.options, CLIENT_TIMEOUT_MS, NULL, 0);
+    (void)rd_kafka_AdminOptions_set_operation_timeout(admin.options, CLIENT_TIMEOUT_MS / 2, NULL,
+                                                      0);
+    return admin;
+}
+
+static void
+admin_close(const struct admin *admin)
+{
+    rd_kafka_queue_destroy(admin->replies);
+    rd_kafka_AdminOptions_destroy(admin->options);
+}
+
 static int64_t
 limit_in(const rd_kafka_ConfigResource_t *resource)
 {
@@ -106,21 +128,25 @@ dead_topic_ensure(const struct client *client, const struct millrace_letter *let
     if (code != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
         return client_fail(client, code, error, "look up the dead-letter topic %s", topic);
 
-    const struct admin admin = {
-        .client = client,
-        .options = rd_kafka_AdminOptions_new(client->handle, RD_KAFKA_ADMIN_OP_ANY),
-        .replies = rd_kafka_queue_new(client->handle),
-    };
-    (void)rd_kafka_AdminOptions_set_request_timeout(admin.options, CLIENT_TIMEOUT_MS, NULL, 0);
-    (void)rd_kafka_AdminOptions_set_operation_timeout(admin.options, CLIENT_TIMEOUT_MS / 2, NULL,
-                                                      0);
+    const struct admin admin = admin_open(client);
     code = create(&admin, topic, message_limit(&admin, letters));
-    rd_kafka_queue_destroy(admin.replies);
-    rd_kafka_AdminOptions_destroy(admin.options);
+    admin_close(&admin);
 
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
         millrace_log(client->host, MILLRACE_INFO, "created the dead-letter topic %s", topic);
     else if (code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
         return client_fail(client, code, error, "create the missing dead-letter topic %s", topic);
     return MILLRACE_OK;
+}
+
+rd_kafka_resp_err_t
+dead_topic_rehearse(const struct client *client)
+{
+    const struct admin admin = admin_open(client);
+    rd_kafka_resp_err_t code = rd_kafka_AdminOptions_set_validate_only(admin.options, 1, NULL, 0);
+
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
+        code = create(&admin, client->host->dead_letter_topic, USUAL_MESSAGE_LIMIT);
+    admin_close(&admin);
+    return code;
 }

@@ -13,4 +13,7 @@ enum millrace_status dead_topic_ensure(const struct client *client,
                                        const struct millrace_letter *letters,
                                        struct millrace_error *error);
 
+/* What the brokers would answer to that. They only validate the request. */
+rd_kafka_resp_err_t dead_topic_rehearse(const struct client *client);
+
 #endif

@@ -45,6 +45,8 @@ struct millrace_host {
     /* Reach these through millrace_prefetch_limit(). */
     size_t (*current_prefetch_limit)(const struct millrace_host *host);
     const void *budget;
+
+    bool read_only; /* a command is only looking, so nothing may be created on a server */
 };
 
 /* [any thread] One event. The core adds time, level and pipeline, and escapes control bytes. */

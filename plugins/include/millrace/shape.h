@@ -27,6 +27,7 @@ struct millrace_schema {
      * those fields. Its `name` is one by which a sink may take them as a whole, and its `shape`
      * lists them. The whole is no field itself, or recursive data would double at each level. */
     const struct millrace_schema *member_of;
+    bool omissible; /* a field of this type may be absent, even if it is not `optional` */
 };
 
 struct millrace_field {

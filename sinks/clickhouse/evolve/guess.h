@@ -46,6 +46,9 @@ bool guess_from_value(struct guess *guess, const struct millrace_value *value,
 bool guess_widen(struct guess *guess, const struct guess *other,
                  struct millrace_arena *arena) MILLRACE_CHECK_RESULT;
 
+/* Appends the type, without Nullable around it. */
+void guess_write_bare(struct draft *sql, const struct guess *guess, const struct options *options);
+
 /* Appends what follows a column's name in ADD COLUMN. */
 void guess_write(struct draft *sql, const struct guess *guess, const struct options *options);
 

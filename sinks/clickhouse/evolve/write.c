@@ -31,8 +31,8 @@ write_whole(struct draft *sql, const struct guess *guess, const struct options *
         draft_add(sql, guess->size < 64 ? "Int64" : "Int128");
 }
 
-static void
-write_bare(struct draft *sql, const struct guess *guess, const struct options *options)
+void
+guess_write_bare(struct draft *sql, const struct guess *guess, const struct options *options)
 {
     switch (is_text(guess, options) ? GUESS_STRING : guess->kind) {
     case GUESS_NOTHING:
@@ -77,7 +77,7 @@ write_bare(struct draft *sql, const struct guess *guess, const struct options *o
         break;
     case GUESS_MAP:
         draft_add(sql, "Map(");
-        write_bare(sql, &guess->members[0], options);
+        guess_write_bare(sql, &guess->members[0], options);
         draft_add(sql, ", ");
         write_nullable(sql, &guess->members[1], options);
         draft_add(sql, ")");
@@ -86,7 +86,7 @@ write_bare(struct draft *sql, const struct guess *guess, const struct options *o
         /* The server takes a branch that is named twice for one. */
         for (uint32_t i = 0; i < guess->member_count; i++) {
             draft_add(sql, i == 0 ? "Variant(" : ", ");
-            write_bare(sql, &guess->members[i], options);
+            guess_write_bare(sql, &guess->members[i], options);
         }
         draft_add(sql, ")");
         break;
@@ -99,7 +99,7 @@ write_nullable(struct draft *sql, const struct guess *guess, const struct option
     const bool nullable = guess->member_count == 0;
 
     draft_add(sql, nullable ? "Nullable(" : "");
-    write_bare(sql, guess, options);
+    guess_write_bare(sql, guess, options);
     draft_add(sql, nullable ? ")" : "");
 }
 
