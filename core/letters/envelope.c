@@ -77,6 +77,28 @@ read_origin(const struct millrace_text values[static FIELD_KINDS], struct millra
     return origin->topic != NULL;
 }
 
+/* Java's outermost exception says little, and need not have a message. The root cause is the last
+ * in its stack trace. */
+static struct millrace_text
+read_reason(const struct millrace_text values[static FIELD_KINDS])
+{
+    static const char lead[] = "\nCaused by: ";
+    struct millrace_text reason =
+        values[values[FIELD_MESSAGE].length > 0 ? FIELD_MESSAGE : FIELD_EXCEPTION];
+    struct millrace_text rest = values[FIELD_TRACE];
+
+    while (rest.length > 0) {
+        const char *const found = memmem(rest.data, rest.length, lead, strlen(lead));
+
+        if (found == NULL)
+            break;
+        rest.length -= (size_t)(found - rest.data) + strlen(lead);
+        rest.data = found + strlen(lead);
+        reason = rest;
+    }
+    return reason;
+}
+
 /* The count of replays is the very last header, if it is there. Returns the rest. */
 static struct millrace_headers
 read_replays(struct millrace_headers headers, uint32_t *replays)
@@ -119,8 +141,7 @@ envelope_open(struct millrace_headers headers, struct millrace_arena *arena,
     envelope->own = (struct millrace_headers){own + first_own, headers.count - first_own};
     envelope->pipeline = values[FIELD_PIPELINE];
     envelope->stage = values[FIELD_STAGE];
-    /* A Java exception need not have a message. */
-    envelope->reason = values[values[FIELD_MESSAGE].length > 0 ? FIELD_MESSAGE : FIELD_EXCEPTION];
+    envelope->reason = read_reason(values);
     return read_origin(values, arena, &envelope->origin);
 }
 

@@ -11,7 +11,7 @@ struct envelope {
     struct millrace_origin origin; /* its topic is NULL unless all three headers are sound */
     struct millrace_text pipeline;
     struct millrace_text stage;
-    struct millrace_text reason;
+    struct millrace_text reason; /* in its first line */
     uint32_t replays;            /* that the message has failed */
     struct millrace_headers own; /* the original message's */
 };

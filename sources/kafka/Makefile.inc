@@ -21,12 +21,16 @@ sources_source_kafka_la_SOURCES = \
 	sources/kafka/plugin.c \
 	sources/kafka/postman.c \
 	sources/kafka/postman.h \
+	sources/kafka/redirect.c \
+	sources/kafka/redirect.h \
 	sources/kafka/rereader.c \
 	sources/kafka/rereader.h \
 	sources/kafka/security.c \
 	sources/kafka/security.h \
 	sources/kafka/settings.c \
 	sources/kafka/settings.h \
+	sources/kafka/statistics.c \
+	sources/kafka/statistics.h \
 	sources/kafka/stream.c \
 	sources/kafka/stream.h \
 	sources/kafka/subscription.c \

@@ -146,6 +146,9 @@ client_fail(const struct client *client, rd_kafka_resp_err_t code, struct millra
 
     const rd_kafka_resp_err_t fatal_code =
         rd_kafka_fatal_error(client->handle, fatal, sizeof fatal);
+    if (fatal_code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID && client->host->replaying)
+        return millrace_fail(error, MILLRACE_FAILED,
+                             "a later replay has taken over, and goes on from here");
     if (fatal_code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID)
         return millrace_fail(error, MILLRACE_FAILED,
                              "another process has joined the group under this one's "

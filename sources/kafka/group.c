@@ -35,6 +35,7 @@ acknowledge_revocation(struct group *group)
 {
     (void)rd_kafka_assign(group->client.handle, NULL);
     assignment_release(&group->assignment);
+    statistics_unassigned(&group->statistics);
     group->standing = STANDING_NONE;
 }
 
@@ -67,6 +68,18 @@ on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t code,
     rd_kafka_yield(handle);
 }
 
+static int
+on_statistics(rd_kafka_t *handle, char *report, size_t length, void *opaque)
+{
+    const struct client *const client = opaque;
+    struct group *const group = client->owner;
+
+    (void)handle;
+    statistics_take(&group->statistics, client->host, &group->assignment,
+                    (struct millrace_text){report, length});
+    return 0; /* librdkafka is to free it */
+}
+
 enum millrace_status
 group_open(struct group *group, const struct settings *settings, const struct millrace_host *host,
            struct millrace_error *error)
@@ -82,6 +95,8 @@ group_open(struct group *group, const struct settings *settings, const struct mi
     if (conf == NULL)
         return MILLRACE_FAILED;
     rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
+    rd_kafka_conf_set_stats_cb(conf, on_statistics);
+    statistics_configure(conf, &group->client);
 
     const enum millrace_status status = client_open(&group->client, ROLE_MEMBER, conf, error);
     if (status != MILLRACE_OK)
@@ -245,6 +260,7 @@ group_close(struct group *group)
         rd_kafka_topic_partition_list_destroy(group->partition_counts);
     client_close(&group->client);
     assignment_release(&group->assignment);
+    statistics_release(&group->statistics);
     millrace_pattern_free(group->pattern);
     group->pattern = NULL;
 }

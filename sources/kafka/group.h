@@ -8,7 +8,7 @@
 #ifndef SOURCES_KAFKA_GROUP_H
 #define SOURCES_KAFKA_GROUP_H
 
-#include "assignment.h"
+#include "statistics.h"
 
 #include <millrace/pattern.h>
 
@@ -27,6 +27,7 @@ struct group {
     rd_kafka_queue_t *events;  /* rebalances and errors */
     rd_kafka_queue_t *replies; /* to commits */
     struct assignment assignment;
+    struct statistics statistics;
     rd_kafka_topic_partition_list_t *partition_counts; /* for catalog_committed */
 
     struct millrace_pattern *pattern;              /* NULL if the topics are named */

@@ -3,10 +3,12 @@
 #include "catalog.h"
 #include "commit.h"
 #include "postman.h"
+#include "redirect.h"
 #include "rereader.h"
 #include "stream.h"
 #include "subscription.h"
 
+#include <millrace/extension/letter-reader.h>
 #include <millrace/extension/survey.h>
 
 #include <stdio.h>
@@ -225,6 +227,30 @@ survey_cluster(void *self, char *id, size_t size)
     return true;
 }
 
+static bool
+letters_redirect(void *self, const struct millrace_host *host, struct millrace_arena *arena)
+{
+    struct kafka *const kafka = self;
+
+    return redirect_settings(&kafka->settings, host, arena);
+}
+
+static enum millrace_status
+letters_exist(void *self, bool *exists, struct millrace_error *error)
+{
+    struct group *const group = group_of(self);
+    const char *const topic = group->client.host->dead_letter_topic;
+    int count = 0;
+    const rd_kafka_resp_err_t code = catalog_count_partitions(&group->client, topic, &count);
+
+    *exists = code == RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (*exists || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+        return MILLRACE_OK;
+    return group_explain(
+        group, client_fail(&group->client, code, error, "look up the Kafka topic %s", topic),
+        error);
+}
+
 static const void *
 kafka_extension(const void *self, const char *id)
 {
@@ -232,6 +258,7 @@ kafka_extension(const void *self, const char *id)
                                                 marks_rejoin};
     static const struct millrace_reread reread = {reread_begin, reread_next, reread_end};
     static const struct millrace_dead_letters dead_letters = {dead_letters_post};
+    static const struct millrace_letter_reader letter_reader = {letters_redirect, letters_exist};
     static const struct millrace_survey survey = {survey_bounds, survey_cluster};
 
     (void)self;
@@ -241,6 +268,8 @@ kafka_extension(const void *self, const char *id)
         return &marks;
     if (strcmp(id, MILLRACE_EXTENSION_REREAD) == 0)
         return &reread;
+    if (strcmp(id, MILLRACE_EXTENSION_LETTER_READER) == 0)
+        return &letter_reader;
     return strcmp(id, MILLRACE_EXTENSION_DEAD_LETTERS) == 0 ? &dead_letters : NULL;
 }
 

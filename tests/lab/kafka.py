@@ -15,7 +15,7 @@ from confluent_kafka import (
     Producer,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from . import commits
 from .process import LabError
@@ -58,6 +58,13 @@ class Kafka:
     ) -> None:
         new = NewTopic(topic, partitions, config=dict(config or {}))
         self.admin.create_topics([new], operation_timeout=_TIMEOUT)[topic].result()
+        self._await_partitions(topic, partitions)
+
+    def add_partitions(self, topic: str, total: int) -> None:
+        self.admin.create_partitions([NewPartitions(topic, total)])[topic].result()
+        self._await_partitions(topic, total)
+
+    def _await_partitions(self, topic: str, partitions: int) -> None:
         # The broker learns of the topic a moment after the controller has answered.
         deadline = time.monotonic() + _TIMEOUT
         while len(self.partitions(topic)) < partitions:
