@@ -144,17 +144,15 @@ class Connector(Contender):
                     stored = await_rows(rig, stored + 1, check)
 
     def drain(self, rig: Rig, topic: Topic) -> Figures:
-        """Counts from the first stored row, so starting the tasks is left out too."""
+        """Counts from when a task is running, so creating the connector is left out too."""
         assert self._worker
         meter = Meter(self._worker.child.pid)
         meter.reset_peak()
-        start, cpu, records = time.monotonic(), meter.cpu_seconds(), topic.records
         with self.following(rig, topic) as check:
-            if (early := await_rows(rig, 1, check)) < records / 2:
-                start, cpu, records = time.monotonic(), meter.cpu_seconds(), records - early
+            start, cpu = time.monotonic(), meter.cpu_seconds()
             await_rows(rig, topic.records, check)
             cost = Cost(time.monotonic() - start, meter.cpu_seconds() - cpu, meter.peak_mib())
-        return per_record(cost, records)
+        return per_record(cost, topic.records)
 
     @contextmanager
     def following(self, rig: Rig, topic: Topic) -> Iterator[Check]:
