@@ -143,6 +143,15 @@ apply_verdict(struct dispatch *dispatch, struct load *load, const struct verdict
     return MILLRACE_OK;
 }
 
+/* All that is known of another program's batch is what its messages show. */
+static void
+measure_foreign(struct millrace_shipment *shipment, const struct millrace_message *message)
+{
+    if (message->timestamp_ms > shipment->sealed_ms)
+        shipment->sealed_ms = message->timestamp_ms;
+    shipment->foreign_bytes += message->key.length + message->value.length;
+}
+
 static enum millrace_status
 add_message(void *context, const struct millrace_message *message, struct millrace_error *error)
 {
@@ -150,14 +159,12 @@ add_message(void *context, const struct millrace_message *message, struct millra
     struct dispatch *const dispatch = rebuilding->dispatch;
     const struct shared *const shared = dispatch->shared;
     struct load *const load = &rebuilding->parcel->rebuilt;
-    struct millrace_shipment *const shipment = &rebuilding->parcel->shipment;
     const struct verdict *const verdict =
         verdicts_find(&rebuilding->parcel->verdicts, &message->origin);
     struct objection objection;
 
-    /* Of another program's batch, all that is known is that it was sealed after this. */
-    if (rebuilding->parcel->batch->sealed_ms == 0 && message->timestamp_ms > shipment->sealed_ms)
-        shipment->sealed_ms = message->timestamp_ms;
+    if (rebuilding->parcel->batch->sealed_ms == 0)
+        measure_foreign(&rebuilding->parcel->shipment, message);
     if (verdict != NULL)
         return apply_verdict(dispatch, load, verdict, message, error);
 
@@ -177,6 +184,7 @@ rebuild(struct dispatch *dispatch, struct parcel *parcel, struct millrace_error 
     const struct message_visitor visitor = {add_message, &rebuilding};
 
     tally_add(&dispatch->shared->tally, COUNT_REBUILDS, 1);
+    parcel->shipment.foreign_bytes = 0;
     enum millrace_status status = rebuild_visit(dispatch, parcel->batch, visitor, error);
     if (status == MILLRACE_OK && !load_begin(&parcel->rebuilt, &dispatch->spare))
         status = millrace_fail_memory(error);

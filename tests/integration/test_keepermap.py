@@ -134,6 +134,25 @@ def test_a_takeover_from_every_state(rig: Rig) -> None:
     assert rig.committed() == 120
 
 
+@pytest.mark.parametrize("emptied", [False, True])
+def test_a_batch_that_the_server_cut_is_settled_by_the_query_log(rig: Rig, emptied: bool) -> None:
+    rig.create_topic()
+    rows = [json.dumps({"id": n, "padding": "x" * 100_000}) for n in range(120)]
+    rig.produce(rows)
+    leave_state(rig, 0, 0, 119, BEFORE)
+    rig.sql(
+        f"INSERT INTO @table@ FORMAT JSONEachRow {''.join(rows)}",
+        async_insert=0,
+        insert_deduplication_token=f"{rig.topic}-0-0-119",
+    )
+    if emptied:
+        rig.sql("TRUNCATE TABLE @table@")
+    rig.sql("SYSTEM FLUSH LOGS query_log")
+    child = run(rig)
+    rig.expect_ids(range(120))
+    assert ("may be stored twice" if emptied else "is not sent again") in child.stderr
+
+
 def test_a_state_that_is_ahead_is_committed_though_nothing_is_left(rig: Rig) -> None:
     rig.create_topic()
     rig.produce_ids(range(10))
@@ -341,9 +360,11 @@ def test_a_state_table_that_cannot_serve_blocks_until_it_is_mended(rig: Rig) -> 
     rig.sql("CREATE TABLE connect_state (key String) ENGINE = Memory")
     child = rig.start("run", "--until-end", config(rig))
     await_log(rig, child, "is a Memory, not a KeeperMap")
-    rig.sql(STATE_TABLE.replace("connect_state", "proper"))
-    rig.sql("INSERT INTO proper VALUES ('@topic@-0', 3, 1, 'DURING')", async_insert=0)
-    rig.sql("EXCHANGE TABLES proper AND connect_state")
+    child.kill()
+
+    rig.sql("DROP TABLE connect_state")
+    leave_state(rig, 0, 3, 1, "DURING")
+    child = rig.start("run", "--until-end", config(rig))
     await_log(rig, child, "makes no sense")
     rig.sql(re.search(r"DELETE FROM .*'", child.stderr)[0])
     assert rig.finish(child) == 0

@@ -41,6 +41,9 @@ struct millrace_shipment {
      * too, so nothing may be added to it. It begins with the sink's label, which may be any text,
      * and the batch has one destination. */
     bool whole_token;
+    /* Likewise. Not zero if another program began the batch, and may have sent it in a form of its
+     * own: the size of its messages. `sealed_ms` is then only the time of the latest of them. */
+    size_t foreign_bytes;
 };
 
 /* Where the parts of a delivery fail in different ways, the answer that ranks highest stands for

@@ -14,6 +14,11 @@
 /* When parts cannot be counted, the table's writers are taken to make this many each second. */
 #define ASSUMED_PARTS_PER_SECOND 10
 
+/* Unless told not to, the server cuts JSON at 10 MiB and RowBinary at a million rows, and a token
+ * covers the cuts. Messages of this size could have made that much of either. */
+#define SURELY_ONE_BLOCK_BYTES ((size_t)2 << 20)
+#define SURELY_ONE_BLOCK_ROWS 1000000
+
 struct review {
     struct server *server;
     struct millrace_shipment *shipment;
@@ -111,29 +116,68 @@ check_window(struct review *review, const struct window *window)
     return MILLRACE_OK;
 }
 
+static void
+check_foreign_cuts(struct review *review)
+{
+    const size_t bytes = review->shipment->foreign_bytes;
+
+    if (bytes > SURELY_ONE_BLOCK_BYTES ||
+        (bytes > 0 && block_rows(review->block) > SURELY_ONE_BLOCK_ROWS))
+        (void)snprintf(review->repeat_reason, sizeof review->repeat_reason,
+                       "the Java connector began it, and the server may have cut an insert of %zu "
+                       "bytes into blocks that the token does not match",
+                       bytes);
+}
+
+static void
+add_own_insert(struct draft *sql, const struct review *review)
+{
+    struct draft prefix = {0};
+
+    doubt_query_id_prefix(&prefix, review->shipment, review->server->options->database,
+                          review->block->name);
+    draft_add(sql, "startsWith(query_id, ?)", draft_string(&prefix));
+    sql->failed = sql->failed || prefix.failed;
+    draft_release(&prefix);
+}
+
+/* The Java connector's query ids are random, and its tokens come back after a rewind. So its insert
+ * counts only if the table has not been emptied or replaced since. */
+static void
+add_foreign_insert(struct draft *sql, const struct review *review)
+{
+    const struct millrace_text table = review->block->name;
+
+    draft_add(sql,
+              "arrayExists(name -> replaceAll(name, '`', '') = concat(?, '.', ?), tables)"
+              " AND (query_kind IN ('Create', 'Drop') OR query_kind = 'Insert'"
+              " AND Settings['insert_deduplication_token'] = ?)"
+              " ORDER BY event_time_microseconds DESC",
+              database_of(review->server->options, table), table.data, review->shipment->token);
+}
+
 /* A log that is switched off or may not be read proves nothing. */
 static enum millrace_status
 look_for_proof(const struct review *review)
 {
-    struct query query = {.action = "read system.query_log", .width = 2};
-    struct draft prefix = {0};
+    struct query query = {.action = "read system.query_log", .width = 3};
+    const bool foreign = review->shipment->foreign_bytes > 0;
     struct rows rows = {0};
 
-    doubt_query_id_prefix(&prefix, review->shipment, review->server->options->database,
-                          review->block->name);
     draft_add(&query.sql, "WITH now() - ");
     draft_add_number(&query.sql, review->age_seconds + LOG_MARGIN_SECONDS);
-    draft_add(&query.sql,
-              " AS since SELECT query_id, event_time FROM system.query_log"
-              " WHERE event_date >= toDate(since) - 1 AND event_time >= since"
-              " AND type = 'QueryFinish' AND startsWith(query_id, ?) LIMIT 1",
-              draft_string(&prefix));
-    query.sql.failed = query.sql.failed || prefix.failed;
-    draft_release(&prefix);
+    draft_add(&query.sql, " AS since SELECT query_id, event_time, query_kind FROM system.query_log"
+                          " WHERE event_date >= toDate(since) - 1 AND event_time >= since"
+                          " AND type = 'QueryFinish' AND ");
+    if (foreign)
+        add_foreign_insert(&query.sql, review);
+    else
+        add_own_insert(&query.sql, review);
+    draft_add(&query.sql, " LIMIT 1");
 
     const enum millrace_status status =
         server_query(review->server, &query, &rows, &review->shipment->error);
-    if (rows.count > 0) {
+    if (rows.count > 0 && (!foreign || strcmp(rows_at(&rows, 0)[2].data, "Insert") == 0)) {
         review->block->history.landed = true;
         millrace_log(
             review->server->host, MILLRACE_INFO,
@@ -151,6 +195,7 @@ review_marked(struct review *review, const struct assessment *assessment, int64_
     const bool interrupted = history->unanswered && server_started_ms > history->unanswered_ms;
     enum millrace_status status = MILLRACE_OK;
 
+    check_foreign_cuts(review);
     for (const struct window *window = assessment->windows; window != NULL; window = window->next) {
         history->may_lose = history->may_lose || (interrupted && !window->replicated);
         if (status == MILLRACE_OK && review->repeat_reason[0] == '\0')

@@ -1,8 +1,9 @@
 /* The two cases in which a token does not settle what becomes of a block that is sent again.
  *
- * The table may have forgotten it, and store the rows twice. Or a plain MergeTree, which logs the
- * token just before it renames the part, was killed in between, and will drop rows that it never
- * kept. A finished insert in system.query_log rules out both; its absence shows nothing.
+ * The table may have forgotten it, or have had it from another program with other blocks, and store
+ * the rows twice. Or a plain MergeTree, which logs the token just before it renames the part, was
+ * killed in between, and will drop rows that it never kept. A finished insert in system.query_log
+ * rules out both; its absence shows nothing.
  * SPDX-License-Identifier: Apache-2.0 */
 #ifndef CLICKHOUSE_DOUBT_H
 #define CLICKHOUSE_DOUBT_H
