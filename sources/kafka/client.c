@@ -192,6 +192,9 @@ judge_error(const struct client *client, rd_kafka_resp_err_t code, const char *r
         return oidc_trouble(client->oidc) == MILLRACE_BLOCKED ? MILLRACE_BLOCKED
                                                               : MILLRACE_TRANSIENT;
 
+    if (security_was_interrupted(code, reason, client->proven))
+        return MILLRACE_TRANSIENT;
+
     *remedy = security_remedy(client->settings->properties, code, reason, client->proven);
     if (*remedy == NULL && classify(code) == MILLRACE_BLOCKED)
         *remedy = "check the source's properties";

@@ -117,6 +117,17 @@ says(const char *reason, const char *words)
     return strstr(reason, words) != NULL;
 }
 
+bool
+security_was_interrupted(rd_kafka_resp_err_t code, const char *reason, bool proven)
+{
+    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION)
+        return says(reason, "Local: Broker") || says(reason, "Local: Timed out");
+    /* A listener without TLS hangs up on a handshake too. */
+    return code == RD_KAFKA_RESP_ERR__SSL && proven &&
+           (says(reason, "unexpected eof") || says(reason, "reset by peer") ||
+            says(reason, "Broken pipe"));
+}
+
 static const char *
 remedy_for_login(const char *mechanism, const char *reason)
 {

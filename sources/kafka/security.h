@@ -13,6 +13,9 @@ enum millrace_status security_check(struct millrace_pairs properties, struct mil
 /* Logs, once, if brokers' certificates are not verified. */
 void security_warn(struct millrace_pairs properties, const struct millrace_host *host);
 
+/* Whether a handshake or a login was merely cut off. librdkafka gives that a refusal's code. */
+bool security_was_interrupted(rd_kafka_resp_err_t code, const char *reason, bool proven);
+
 /* What to do about a connection's error, or NULL if it has nothing to do with security. A broker
  * that expects another protocol just hangs up, as one that is stopping does, so that counts only
  * while the properties are not `proven`. */

@@ -134,7 +134,7 @@ def test_proxies(rig: Rig, nginx: Nginx, scheme: str, secure: bool):
     url, sink = (nginx.url, MUTUAL + PEM + UNLOCK) if secure else (rig.clickhouse.url, "")
     # The lab sets $no_proxy, so this also shows that the option comes first.
     expect_refused(rig, url, sink + through(scheme, proxy.port, f"{SECRET}x"), "proxy", "login")
-    expect_stored(rig, url, sink + through(scheme, proxy.port))
+    assert "retrying" not in expect_stored(rig, url, sink + through(scheme, proxy.port))
 
 
 def test_a_proxy_over_tls(rig: Rig, nginx: Nginx):

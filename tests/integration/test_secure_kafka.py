@@ -2,7 +2,10 @@
 """Kafka with TLS, SASL and ACLs, on a real broker."""
 
 import re
+import socket
+import socketserver
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Sequence
 
@@ -49,6 +52,12 @@ def login(mechanism: str, user: str = "@name@", password: str = SECRET) -> list[
 
 
 SCRAM = [*SASL, *login("SCRAM-SHA-256")]
+
+
+def excuse_keystore(monkeypatch: pytest.MonkeyPatch, properties: Sequence[str]) -> None:
+    """librdkafka 2.0 leaks the key and certificate that it hands to PKCS12_parse."""
+    if PKCS12[-1] in properties:
+        monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
 
 
 @pytest.fixture(scope="session")
@@ -110,9 +119,15 @@ def expect_resumed(rig: Rig, daemon: Daemon, committed: int = len(IDS)) -> None:
     ids=["tls", "pem", "pkcs12", "plain", "scram-256", "scram-512", "oidc"],
 )
 def test_every_client_logs_in(
-    rig: Rig, issuer: Issuer, listener: str, properties: list[str], user: str
+    rig: Rig,
+    issuer: Issuer,
+    monkeypatch: pytest.MonkeyPatch,
+    listener: str,
+    properties: list[str],
+    user: str,
 ):
     """A row that the server refuses takes the re-reader, and then the producer."""
+    excuse_keystore(monkeypatch, properties)
     rig.kafka.set_password(rig.name, SECRET, "SCRAM-SHA-512")
     allow(rig, user=user)
     rig.produce_ids([REFUSED_ID])
@@ -179,13 +194,14 @@ def test_verification_can_be_turned_off(rig: Rig):
     rig.expect_ids(IDS)
 
 
-def test_a_key_that_cannot_be_used_stops_it_at_the_start(rig: Rig):
+def test_a_key_that_cannot_be_used_stops_it_at_the_start(rig: Rig, monkeypatch: pytest.MonkeyPatch):
     cases = [
         (pem(password=f"{SECRET}x"), "ssl.key.location"),
-        ([*PKCS12, f"ssl.keystore.password={SECRET}x"], "PKCS#12"),
         (pem("absent"), "ssl.certificate.location"),
+        ([*PKCS12, f"ssl.keystore.password={SECRET}x"], "PKCS#12"),
     ]
     for properties, cause in cases:
+        excuse_keystore(monkeypatch, properties)
         log = rig.millrace("run", "--until-end", config(rig, "MUTUAL", properties), status=1).stderr
         assert re.search(f"{cause}.*files and passwords", log)
     expect_no_secret(rig)
@@ -216,6 +232,30 @@ def test_a_later_client_that_is_refused_blocks_too(rig: Rig, bad: str):
     rig.kafka.set_password(rig.name, SECRET)
     expect_resumed(rig, daemon, len(IDS) + 1)
     assert len(rig.dead_letters()) == 1
+
+
+def test_a_login_that_is_cut_off_does_not_block(rig: Rig):
+    host, port = rig.kafka.addresses["BRIEF"].split(":")
+
+    class Relay(socketserver.StreamRequestHandler):
+        """Passes on the request for versions and the choice of mechanism, but not the login."""
+
+        def handle(self) -> None:
+            with socket.create_connection((host, int(port))) as link, link.makefile("rwb") as far:
+                for reader, writer in [(self.rfile, far), (far, self.wfile)] * 2:
+                    size = reader.read(4)
+                    writer.write(size + reader.read(int.from_bytes(size)))
+                    writer.flush()
+            self.rfile.read(4)
+
+    relay = rig.enter_context(socketserver.TCPServer(("127.0.0.1", 0), Relay))
+    threading.Thread(target=relay.serve_forever, args=(0.1,), daemon=True).start()
+    rig.callback(relay.shutdown)
+    properties = ["security.protocol=sasl_plaintext", *login("SCRAM-SHA-256")]
+    daemon = Daemon(rig, config(rig, f"127.0.0.1:{relay.server_address[1]}", properties))
+    rig.wait_until("it retries", lambda: re.search("retrying.*SASL auth", daemon.child.stderr))
+    daemon.stop()
+    assert "blocked" not in daemon.child.stderr
 
 
 def test_it_resumes_once_the_issuer_knows_the_client(rig: Rig, issuer: Issuer):
@@ -264,7 +304,7 @@ def test_waking_the_fetchers_leaves_the_login_intact(rig: Rig):
     rig.wait_until("it has committed", lambda: rig.committed() == total)
     daemon.stop()
     rig.expect_ids([*IDS, *range(-total, -len(IDS))])
-    assert "authentication error" not in daemon.child.stderr
+    assert "blocked" not in daemon.child.stderr
     version = subprocess.check_output(["pkg-config", "--modversion", "rdkafka"], text=True)
     assert ("SASL credentials updated" in daemon.child.stderr) == version.startswith(
         ("2.0", "2.1.")

@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "http.h"
 
+#include "web/url.h"
+
 #include <millrace/clock.h>
 #include <millrace/memory.h>
 
@@ -213,6 +215,16 @@ set_headers(struct lane *lane, enum compression compression)
     return curl_easy_setopt(lane->curl, CURLOPT_HTTPHEADER, lane->headers) == CURLE_OK;
 }
 
+/* Such a proxy may close after each reply without saying so, as tinyproxy does. A request that met
+ * the closing connection would have an unknown outcome. */
+static bool
+is_forwarded(const struct http *http, const struct address *address)
+{
+    const char *const proxy = http->options.web->proxy;
+
+    return proxy != NULL && web_url_has_scheme(proxy) && strncmp(address->url, "http:", 5) == 0;
+}
+
 static bool
 set_target(const struct http *http, struct lane *lane, const struct http_request *request)
 {
@@ -223,6 +235,7 @@ set_target(const struct http *http, struct lane *lane, const struct http_request
 
     if (password != NULL && (user == NULL || user[0] == '\0'))
         user = "default";
+    (void)curl_easy_setopt(lane->curl, CURLOPT_FORBID_REUSE, is_forwarded(http, address) ? 1L : 0L);
     lane->url.length = 0;
     return millrace_buffer_printf(&lane->url, "%s?%s", address->url, request->parameters + 1) &&
            curl_easy_setopt(lane->curl, CURLOPT_URL, lane->url.data) == CURLE_OK &&
