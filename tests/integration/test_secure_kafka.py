@@ -6,8 +6,8 @@ import socket
 import socketserver
 import subprocess
 import threading
-import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import pytest
 from guarded import LISTEN, Daemon, expect_no_secret, table_in
@@ -15,7 +15,7 @@ from guarded import LISTEN, Daemon, expect_no_secret, table_in
 from lab import DEAD_LETTERS, EXACTLY_ONCE, WINDOW, Rig
 from lab.authority import SECRET
 from lab.rig import QUICK_REBALANCES
-from lab.secured import PLAIN_USER, SESSION_MS, Issuer, SecuredKafka
+from lab.secured import PLAIN_USER, Issuer, SecuredKafka
 
 IDS = range(10)
 REFUSED_ID = 1000
@@ -288,27 +288,34 @@ def test_a_token_that_the_broker_refuses_is_replaced_in_time(rig: Rig, issuer: I
 def test_waking_the_fetchers_leaves_the_login_intact(rig: Rig):
     """Before librdkafka 2.2 that sets the credentials anew, here while connections log in."""
     allow(rig)
-    small = ["queued.min.messages=4", "max.partition.fetch.bytes=100", "debug=queue,security"]
-    properties = ["security.protocol=sasl_plaintext", *login("SCRAM-SHA-256"), *small]
-    daemon = Daemon(rig, config(rig, "BRIEF", properties), "--log-level", "debug")
+    properties = [
+        "security.protocol=sasl_plaintext",
+        *login("SCRAM-SHA-256"),
+        "debug=queue,security",
+    ]
+    file = Path(config(rig, "BRIEF", properties))
+    file.write_text(f'memory = "32MiB"; {file.read_text()}')
+    daemon = Daemon(rig, str(file), "--log-level", "debug")
+    version = subprocess.check_output(["pkg-config", "--modversion", "rdkafka"], text=True)
+    wakes_wanted = 3 if version.startswith(("2.0.", "2.1.")) else 0
     total = len(IDS)
 
-    def reconnected_under_load() -> bool:
+    def woken_and_reconnected() -> bool:
+        """Each burst is more than may be fetched ahead."""
         nonlocal total
-        rig.produce_ids(range(-total - 20, -total))
-        total += 20
-        time.sleep(SESSION_MS / 10000)
-        return daemon.child.stderr.count("Authenticated as") >= 6
+        if rig.committed() == total:
+            rig.produce(f'{{"id":{n}{" " * 100000}}}' for n in range(-total - 60, -total))
+            total += 60
+        log = daemon.child.stderr
+        return (
+            log.count("Authenticated as") >= 6 and log.count("credentials updated") >= wakes_wanted
+        )
 
-    rig.wait_until("it has logged in again", reconnected_under_load)
+    rig.wait_until("it has woken the fetchers and logged in again", woken_and_reconnected)
     rig.wait_until("it has committed", lambda: rig.committed() == total)
     daemon.stop()
     rig.expect_ids([*IDS, *range(-total, -len(IDS))])
     assert "blocked" not in daemon.child.stderr
-    version = subprocess.check_output(["pkg-config", "--modversion", "rdkafka"], text=True)
-    assert ("SASL credentials updated" in daemon.child.stderr) == version.startswith(
-        ("2.0", "2.1.")
-    )
 
 
 def test_reading_needs_only_the_acls_that_are_always_needed(rig: Rig):
