@@ -25,6 +25,7 @@ insert_prepare(struct insert *insert, const struct server *server, const struct 
     if (status != MILLRACE_OK)
         return status;
     insert->adaptations = server->adaptations;
+    insert->size = native.size;
     insert->request = (struct http_request){
         .address = &server_endpoint(server)->address,
         .source = {.pieces = native.pieces,

@@ -10,6 +10,7 @@ struct insert {
     struct draft parameters; /* the caller may add its own before insert_prepare() */
     struct draft statement;
     struct http_request request;
+    size_t size;          /* of the rows, before compression */
     uint64_t adaptations; /* the server's, when this was prepared */
 };
 

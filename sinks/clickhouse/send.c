@@ -117,7 +117,7 @@ settle(struct sink *sink, const struct attempt *attempt, int64_t begun_ms)
     struct millrace_error error;
     enum millrace_status status = insert_outcome(&attempt->insert, &sink->server, block, &error);
 
-    tally_attempt(&sink->server, block, &attempt->insert.request, status == MILLRACE_OK);
+    tally_attempt(&sink->server, block, &attempt->insert, status == MILLRACE_OK);
     if (status == MILLRACE_OK) {
         block->history.landed = true;
         tally_stored(&sink->server, block);

@@ -89,32 +89,21 @@ count(const struct origin *origin, const struct millrace_metric_family *family, 
     millrace_metric_add(millrace_metric(origin->host, family, labels), (int64_t)amount);
 }
 
-static size_t
-size_of(const struct body_source *body)
-{
-    size_t size = body->head.length;
-
-    for (size_t i = 0; i < body->piece_count; i++)
-        size += body->pieces[i].length;
-    return size;
-}
-
 void
-tally_attempt(const struct server *server, const struct block *block,
-              const struct http_request *request, bool succeeded)
+tally_attempt(const struct server *server, const struct block *block, const struct insert *insert,
+              bool succeeded)
 {
     struct origin origin = origin_of(server, block);
     const char *const table = draft_string(&origin.label);
+    const struct http_reply *const reply = &insert->request.reply;
 
     /* A series that begins above zero would hide its first failure from rate(). */
     count(&origin, &inserts, "succeeded", succeeded ? 1 : 0);
     count(&origin, &inserts, "failed", succeeded ? 0 : 1);
     count(&origin, &failed_rows, NULL, succeeded ? 0 : block_rows(block));
-    count(&origin, &sent_bytes, NULL, request->reply.bytes_sent);
-    count(&origin, &uncompressed_bytes, NULL,
-          request->reply.delivered ? size_of(&request->source) : 0);
-    millrace_metric_observe(millrace_metric(server->host, &durations, &table),
-                            request->reply.duration_us);
+    count(&origin, &sent_bytes, NULL, reply->bytes_sent);
+    count(&origin, &uncompressed_bytes, NULL, reply->delivered ? insert->size : 0);
+    millrace_metric_observe(millrace_metric(server->host, &durations, &table), reply->duration_us);
     draft_release(&origin.label);
 }
 

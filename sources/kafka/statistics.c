@@ -170,7 +170,7 @@ progress_of(const struct assignment *assignment, const struct assigned_topic *to
  * same interval share a figure. */
 static void
 set_ratios(struct statistics *statistics, const struct millrace_host *host,
-           const struct assignment *assignment, double ratio)
+           const struct assignment *assignment)
 {
     if (statistics->topic_count != assignment->topic_count) {
         statistics_unassigned(statistics);
@@ -186,7 +186,7 @@ set_ratios(struct statistics *statistics, const struct millrace_host *host,
         topic->progress = progress;
         if (topic->gauge == NULL)
             topic->gauge = millrace_metric(host, &ratio_family, &assignment->topics[i].name);
-        millrace_metric_set(topic->gauge, (int64_t)(ratio * 1e6));
+        millrace_metric_set(topic->gauge, (int64_t)(statistics->ratio * 1e6));
     }
 }
 
@@ -205,7 +205,10 @@ statistics_take(struct statistics *statistics, const struct millrace_host *host,
     statistics->connections = connections;
     statistics->unpacked_bytes += unpacked;
     if (received > 0 && unpacked > 0)
-        set_ratios(statistics, host, assignment, (double)unpacked / (double)received);
+        statistics->ratio = (double)unpacked / (double)received;
+    /* Messages may be read an interval after they came. */
+    if (statistics->ratio > 0)
+        set_ratios(statistics, host, assignment);
 }
 
 void

@@ -17,6 +17,7 @@ struct topic_ratio {
 struct statistics {
     json_t *connections; /* each one's counts, by its name */
     int64_t unpacked_bytes;
+    double ratio;               /* over the latest interval in which messages came */
     struct topic_ratio *topics; /* in the assignment's order */
     size_t topic_count;
 };

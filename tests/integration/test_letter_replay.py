@@ -70,9 +70,10 @@ def test_each_fix_stores_its_letters_beside_the_running_pipeline(rig: Rig) -> No
     assert commonest["reason"].startswith("field quantity: ")
     assert len(commonest["examples"]) == 3
     assert rarest["examples"] == [{"topic": rig.topic, "partition": 0, "offset": 3}]
-    assert f"VALUE_CONVERTER, from {rig.topic}:0:3\n" in rig.millrace(
-        "dead-letters", file, "list"
-    ).stdout
+    assert (
+        f"VALUE_CONVERTER, from {rig.topic}:0:3\n"
+        in rig.millrace("dead-letters", file, "list").stdout
+    )
 
     widen(rig, "UInt16")
     outcome = ask(rig, file, "replay")
@@ -136,7 +137,9 @@ def test_repeats_and_strangers_in_a_shared_topic(rig: Rig) -> None:
     )
     file = rig.config(DEAD_LETTERS, 'max_message_size = "1KiB";', "buffer = { rows = 3; };")
     listed = ask(rig, file, "list")
-    counts = [listed[key] for key in ("waiting", "repeated", "of_other_pipelines", "without_origin")]
+    counts = [
+        listed[key] for key in ("waiting", "repeated", "of_other_pipelines", "without_origin")
+    ]
     assert counts == [5, 8, 1, 2]
     assert [(group["count"], group["reason"]) for group in listed["reasons"]] == [
         (4, "java.io.EOFException: cut short"),
