@@ -37,6 +37,11 @@ struct ledger {
                                  struct millrace_arena *arena, struct ledger_entries *entries,
                                  struct millrace_error *error);
 
+    /* Optional. A cheaper `read`, which will do before a write that only renews marks. */
+    enum millrace_status (*glance)(void *context, struct millrace_list topics,
+                                   struct millrace_arena *arena, struct ledger_entries *entries,
+                                   struct millrace_error *error);
+
     /* Must be refused once the writer has lost its partitions. After anything but OK, each entry
      * may or may not have been written. */
     enum millrace_status (*write)(void *context, struct ledger_entries entries,

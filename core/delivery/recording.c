@@ -38,6 +38,15 @@ needs_writing(const struct cursor *cursor, const struct ledger_entry *wanted)
            cursor->written.unsettled || wanted->at.offset != cursor->written.at.offset;
 }
 
+static bool
+only_renews(const struct cursor *cursor, const struct ledger_entry *wanted)
+{
+    const struct ledger_entry *const written = &cursor->written;
+
+    return wanted->kind == NOTE_MARK && written->kind == NOTE_MARK && !written->unsettled &&
+           strcmp(wanted->mark.id.text, written->mark.id.text) == 0;
+}
+
 struct audit {
     const struct cursor *moved; /* one whose offset is not what was written */
     bool marks_seen;
@@ -45,16 +54,20 @@ struct audit {
 };
 
 static enum millrace_status
-audit_ledger(struct protocol *protocol, struct audit *audit, struct millrace_error *error)
+audit_ledger(struct protocol *protocol, bool renewing, struct audit *audit,
+             struct millrace_error *error)
 {
+    struct ledger ledger = protocol->setup.ledger;
     struct ledger_entries entries;
 
     *audit = (struct audit){0};
-    if (protocol->setup.ledger.read == NULL)
+    if (ledger.read == NULL)
         return MILLRACE_OK;
+    if (renewing && ledger.glance != NULL)
+        ledger.read = ledger.glance;
 
-    const enum millrace_status status = ledger_read(&protocol->setup.ledger, protocol->topics,
-                                                    &protocol->ledger_arena, &entries, error);
+    const enum millrace_status status =
+        ledger_read(&ledger, protocol->topics, &protocol->ledger_arena, &entries, error);
     for (size_t i = 0; status == MILLRACE_OK && i < protocol->cursor_count; i++) {
         const struct cursor *const cursor = &protocol->cursors[i];
         const struct ledger_entry *const entry = ledger_find(entries, &cursor->next);
@@ -86,7 +99,7 @@ static struct record_result
 prove_marks(struct protocol *protocol, struct millrace_error *error)
 {
     struct audit audit;
-    const enum millrace_status status = audit_ledger(protocol, &audit, error);
+    const enum millrace_status status = audit_ledger(protocol, true, &audit, error);
 
     if (status != MILLRACE_OK)
         return (struct record_result){RECORD_NOT_TRIED, status};
@@ -119,6 +132,7 @@ record_in_ledger(struct protocol *protocol, struct millrace_error *error)
     const struct ledger *const ledger = &protocol->setup.ledger;
     struct millrace_arena *const arena = &protocol->ledger_arena;
     bool has_marks = false;
+    bool renewing = true;
     struct audit audit;
 
     millrace_arena_reset(arena);
@@ -130,8 +144,10 @@ record_in_ledger(struct protocol *protocol, struct millrace_error *error)
     for (size_t i = 0; i < protocol->cursor_count; i++) {
         const struct ledger_entry wanted = wanted_entry(&protocol->cursors[i]);
 
-        if (needs_writing(&protocol->cursors[i], &wanted))
-            changes.items[changes.count++] = wanted;
+        if (!needs_writing(&protocol->cursors[i], &wanted))
+            continue;
+        changes.items[changes.count++] = wanted;
+        renewing = renewing && only_renews(&protocol->cursors[i], &wanted);
         has_marks = has_marks || wanted.kind == NOTE_MARK;
     }
     if (changes.count == 0)
@@ -139,7 +155,7 @@ record_in_ledger(struct protocol *protocol, struct millrace_error *error)
 
     /* Deleting a topic erases its offsets without always costing us the partitions. Writing the old
      * offsets onto a new topic of that name would skip its first messages. */
-    enum millrace_status status = audit_ledger(protocol, &audit, error);
+    enum millrace_status status = audit_ledger(protocol, renewing, &audit, error);
     if (status != MILLRACE_OK)
         return (struct record_result){RECORD_NOT_TRIED, status};
     if (audit.moved != NULL)

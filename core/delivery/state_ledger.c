@@ -178,6 +178,25 @@ learn(struct state_ledger *state, struct ledger_entries commits,
     return status;
 }
 
+/* `records` is NULL if they have not been read. */
+static void
+overlay(const struct state_ledger *state, const struct millrace_state_record *records,
+        struct ledger_entries entries)
+{
+    for (size_t i = 0; i < entries.count; i++) {
+        struct ledger_entry *const entry = &entries.items[i];
+        const struct holding *const holding = find_holding(state, &entry->at);
+
+        if (holding == NULL)
+            continue;
+        entry->overtaken =
+            entry->at.offset != holding->committed.offset ||
+            (records != NULL && !millrace_state_equal(&records[holding - state->holdings].state,
+                                                      &holding->record.state));
+        holding_overlay(holding, entry);
+    }
+}
+
 static enum millrace_status
 read_entries(void *context, struct millrace_list topics, struct millrace_arena *arena,
              struct ledger_entries *entries, struct millrace_error *error)
@@ -191,18 +210,23 @@ read_entries(void *context, struct millrace_list topics, struct millrace_arena *
         status = read_records(state, arena, &records, error);
     if (status == MILLRACE_OK && !state->learnt)
         status = learn(state, *entries, records, arena, error);
+    if (status == MILLRACE_OK)
+        overlay(state, records, *entries);
+    return status;
+}
 
-    for (size_t i = 0; status == MILLRACE_OK && i < entries->count; i++) {
-        struct ledger_entry *const entry = &entries->items[i];
-        const struct holding *const holding = find_holding(state, &entry->at);
+/* Only a new owner can finish a batch that is recorded, and then the commit is refused. So a sink
+ * that is slow over the batch is not also asked for its records. */
+static enum millrace_status
+glance(void *context, struct millrace_list topics, struct millrace_arena *arena,
+       struct ledger_entries *entries, struct millrace_error *error)
+{
+    const struct state_ledger *const state = context;
+    const struct ledger commits = offsets_ledger(state->setup.offsets);
+    const enum millrace_status status = ledger_read(&commits, topics, arena, entries, error);
 
-        if (holding == NULL)
-            continue;
-        entry->overtaken = entry->at.offset != holding->committed.offset ||
-                           !millrace_state_equal(&records[holding - state->holdings].state,
-                                                 &holding->record.state);
-        holding_overlay(holding, entry);
-    }
+    if (status == MILLRACE_OK)
+        overlay(state, NULL, *entries);
     return status;
 }
 
@@ -284,6 +308,7 @@ state_ledger(struct state_ledger *state)
         .context = state,
         .take = take,
         .read = read_entries,
+        .glance = glance,
         .write = write_entries,
         .name_batch = name_batch,
     };
