@@ -14,11 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from lab import Broker, ClickHouseServer, LabError, Rig
+from lab import Broker, ClickHouseServer, LabError, Rig, ZooKeeper
 from lab.process import positive, run_program
 
 from . import audit
-from .faults import Node, Saboteur, Tally, create_nodes, spoil_inserts
+from .faults import Node, Saboteur, Tally, create_nodes, spoil_inserts, spoil_state_writes
 from .streams import Stream, create_streams
 
 _LOGS = Path("build/logs/chaos")
@@ -44,6 +44,9 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="the control: tables get no window, and duplicates must appear",
     )
+    parser.add_argument(
+        "--ledger", choices=["offsets", "keepermap"], default="offsets", help="of every process"
+    )
     return parser.parse_args()
 
 
@@ -60,7 +63,7 @@ def storm(
     dice = random.Random(f"{options.seed} pauses")
     most_between = min(_MOST_BETWEEN_STRIKES, options.faults // 8 + 1)  # less in a short run
     start = reported = time.monotonic()
-    with ThreadPoolExecutor(len(streams) + len(nodes)) as pool, ExitStack() as stack:
+    with ThreadPoolExecutor(len(streams) + 2 * len(nodes)) as pool, ExitStack() as stack:
         stack.callback(stop.set)
         jobs = [
             pool.submit(stream.run, options.records / options.seconds, stop) for stream in streams
@@ -68,6 +71,9 @@ def storm(
         for number, node in enumerate(nodes):
             own_dice = random.Random(f"{options.seed} proxy {number}")
             jobs.append(pool.submit(spoil_inserts, node, rig.table, tally, own_dice, stop))
+            if options.ledger == "keepermap":
+                own_dice = random.Random(f"{options.seed} state {number}")
+                jobs.append(pool.submit(spoil_state_writes, node, tally, own_dice, stop))
         next_strike = dice.randint(1, most_between)
         while not any(job.done() for job in jobs):
             time.sleep(0.1)
@@ -147,25 +153,29 @@ def keep_logs(home: Path, kept: Path) -> None:
 def main() -> int:
     options = parse_arguments()
     control = options.no_deduplication
-    logs = _LOGS / ("control" if control else "exactly-once")
+    logs = _LOGS / options.ledger / ("control" if control else "exactly-once")
     print(f"Seed {options.seed}; the logs will be in {logs}", file=sys.stderr)
     with ExitStack() as stack:
         # These servers are killed, so they are never the ones that the environment names.
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="millrace-chaos-")))
         stack.callback(keep_logs, home, logs)
         broker = stack.enter_context(closing(Broker(home / "kafka")))
-        clickhouse = stack.enter_context(closing(ClickHouseServer(home / "clickhouse")))
+        keeper = None
+        if options.ledger == "keepermap":
+            keeper = stack.enter_context(closing(ZooKeeper(home / "zookeeper")))
+        clickhouse = stack.enter_context(
+            closing(ClickHouseServer(home / "clickhouse", config=keeper.config if keeper else ""))
+        )
         rig = stack.enter_context(Rig(os.environ["MILLRACE"], home, broker, clickhouse))
 
         audit.create_tables(rig, deduplicate=not control)
         streams = list(create_streams(rig, options.seed))
-        nodes = list(
-            create_nodes(
-                rig, [stream.topic for stream in streams], "auto" if control else "exactly-once"
-            )
-        )
+        topics = [stream.topic for stream in streams]
+        delivery = "auto" if control else "exactly-once"
+        nodes = list(create_nodes(rig, topics, delivery, options.ledger))
         tally = Tally()
-        saboteur = Saboteur(rig, nodes, broker, clickhouse, tally, random.Random(options.seed))
+        dice = random.Random(options.seed)
+        saboteur = Saboteur(rig, nodes, broker, clickhouse, keeper, tally, dice)
         storm(options, rig, streams, nodes, saboteur, tally)
         drain(streams, saboteur)
         complaints = judge(rig, streams, tally, control)

@@ -11,7 +11,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from lab import DEAD_LETTERS, Broker, Child, ClickHouseServer, Fault, FaultProxy, LabError, Rig
+from lab import (
+    DEAD_LETTERS,
+    Broker,
+    Child,
+    ClickHouseServer,
+    Fault,
+    FaultProxy,
+    LabError,
+    Rig,
+    ZooKeeper,
+)
 
 SESSION_TIMEOUT = 2.0
 _LONGEST_AIM = 3.0  # to wait for an insert to strike at
@@ -45,7 +55,7 @@ class Node:
     started: float = 0
 
 
-def create_nodes(rig: Rig, topics: Sequence[str], delivery: str) -> Iterator[Node]:
+def create_nodes(rig: Rig, topics: Sequence[str], delivery: str, ledger: str) -> Iterator[Node]:
     """They differ in buffer limits, so a replay seldom runs under those that sealed its batch.
 
     The limits are low, so that a backlog too becomes many inserts to spoil.
@@ -60,7 +70,7 @@ def create_nodes(rig: Rig, topics: Sequence[str], delivery: str) -> Iterator[Nod
     for number, (settings, properties) in enumerate(variants):
         proxy = rig.enter_context(closing(FaultProxy(rig.clickhouse.url)))
         file = rig.config(
-            f'delivery = "{delivery}";',
+            f'delivery = "{delivery}"; ledger = "{ledger}";',
             DEAD_LETTERS,
             settings,
             topics=f"topics = {json.dumps(topics)};",
@@ -97,6 +107,23 @@ def spoil_inserts(
         node.proxy.withdraw(fault)
 
 
+def spoil_state_writes(
+    node: Node, tally: Tally, dice: random.Random, stop: threading.Event
+) -> None:
+    """Seldom, since a write that is not made costs the group a rebalance. One that is held comes
+    late enough to meet the partitions' next owner."""
+    while not stop.is_set():
+        spared = len(node.proxy.tokens) + dice.randint(20, 120)
+        wait_for(lambda spared=spared: len(node.proxy.tokens) >= spared, stop)
+        kind = dice.choice(["lose-reply", "cut-reply", "hold-request", "hold-request", "refuse"])
+        fault = node.proxy.inject(Fault(kind, "connect_state", code=999))
+        hold = dice.uniform(0, 3) if kind == "hold-request" else 0
+        if wait_for(fault.struck.is_set, stop):
+            tally.add(f"state write: {kind}")
+            stop.wait(hold)
+        node.proxy.withdraw(fault)
+
+
 class Saboteur:
     """Strikes at processes and servers. Use it from the main thread: children die with theirs."""
 
@@ -106,11 +133,12 @@ class Saboteur:
         nodes: Sequence[Node],
         broker: Broker,
         clickhouse: ClickHouseServer,
+        keeper: ZooKeeper | None,
         tally: Tally,
         dice: random.Random,
     ) -> None:
         self._rig, self._nodes, self._tally, self._dice = rig, nodes, tally, dice
-        self._broker, self._clickhouse = broker, clickhouse
+        self._broker, self._clickhouse, self._keeper = broker, clickhouse, keeper
         self._strikes = 0
         self._deck: list[Callable[[], None]] = []
         self._all_kinds = [
@@ -119,6 +147,7 @@ class Saboteur:
             self._scale,
             self._restart_broker,
             self._restart_clickhouse,
+            *([self._restart_keeper] if keeper else []),
         ]
         self._deal(self._all_kinds)  # so that even a short run meets each
         for node in nodes[:-1]:
@@ -208,3 +237,8 @@ class Saboteur:
         self._clickhouse.kill()
         self._clickhouse.start()
         self._tally.add("ClickHouse killed and restarted")
+
+    def _restart_keeper(self) -> None:
+        self._keeper.kill()
+        self._keeper.start()
+        self._tally.add("ZooKeeper killed and restarted")
