@@ -2,7 +2,7 @@
 
 EXTRA_DIST += \
 	.clang-format .clang-tidy pyproject.toml scripts \
-	$(bench_scripts) tests/ceiling tests/chaos tests/integration tests/lab tests/sanitizers
+	$(bench_scripts) tests/ceiling tests/chaos tests/handover tests/integration tests/lab tests/sanitizers
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
