@@ -12,6 +12,7 @@ dist_doc_DATA = \
 	docs/delivery.md \
 	docs/evolution.md \
 	docs/kafka.md \
+	docs/keepermap.md \
 	docs/performance.md \
 	docs/protobuf.md \
 	docs/registry.md \

@@ -33,7 +33,7 @@ enum ledger_kind {
     LEDGER_KEEPERMAP
 };
 
-/* What to do when the group's offset lies before the batch that the sink's state names. */
+/* What to do about a state that names offsets which its partition does not have. */
 enum state_mismatch {
     STATE_MISMATCH_STOP,
     STATE_MISMATCH_SKIP
