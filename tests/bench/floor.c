@@ -8,6 +8,7 @@
 /* It polls as sources/kafka/inbox.c does, which explains the waking. */
 #define BATCH 256
 #define WAKES_PER_QUEUE 4
+#define MESSAGE_OVERHEAD 330 /* so that small messages wake it too */
 #define PATIENCE_MS 60000
 
 static uint64_t
@@ -48,7 +49,7 @@ consume(rd_kafka_t *consumer, uint64_t wanted)
 
         for (size_t i = 0; i < count; i++) {
             client_check(messages[i]->err, "consuming");
-            bytes += messages[i]->len;
+            bytes += messages[i]->len + MESSAGE_OVERHEAD;
             rd_kafka_message_destroy(messages[i]);
         }
         taken += count;

@@ -16,6 +16,12 @@ _FETCH_SETTING = re.compile(
     r" ((?:auto|check|enable\.auto|fetch|isolation|max|queued|socket)\.\S+) = (\S+)"
 )
 
+# The kafka source keeps about two replies queued, and tells librdkafka of far higher limits.
+_QUEUE = {"queued.max.messages.kbytes": "8192", "queued.min.messages": "25000"}
+_FETCH_BYTES, _FETCH_BYTES_PER_PARTITION = 1 << 20, 4 << 10
+# As millrace sets glibc's allocator.
+_ALLOCATOR = [f"MALLOC_MMAP_THRESHOLD_={3 << 20}", f"MALLOC_TRIM_THRESHOLD_={16 << 20}"]
+
 
 class Floor(Contender):
     name, title = "floor", "librdkafka loop"
@@ -28,7 +34,7 @@ class Floor(Contender):
         return work in CONTESTED
 
     def prepare(self, rig: Rig, topic: Topic) -> None:
-        """Takes the settings from librdkafka's account of millrace's, so they cannot drift."""
+        """Takes the other settings from librdkafka's account of millrace's consumer."""
         if topic.name in self._properties:
             return
         workload.create_table(rig, topic.shape, "Null")
@@ -40,7 +46,13 @@ class Floor(Contender):
         self._properties[topic.name] = dict(_FETCH_SETTING.findall(child.stderr))
 
     def drain(self, rig: Rig, topic: Topic) -> Figures:
-        own = {"bootstrap.servers": rig.kafka.brokers, "group.id": rig.group}
+        fetch_bytes = _FETCH_BYTES + topic.workload.partitions * _FETCH_BYTES_PER_PARTITION
+        own = _QUEUE | {
+            "bootstrap.servers": rig.kafka.brokers,
+            "group.id": rig.group,
+            "fetch.max.bytes": str(fetch_bytes),
+        }
         properties = map("=".join, (self._properties[topic.name] | own).items())
-        cost = measure([workload.program("floor"), topic.name, str(topic.records), *properties])
+        floor = [workload.program("floor"), topic.name, str(topic.records), *properties]
+        cost = measure(["env", *_ALLOCATOR, *floor])
         return per_record(cost, topic.records)
