@@ -347,6 +347,19 @@ def test_each_acl_is_needed(rig: Rig, missing: list[str]):
     assert (rig.kafka.message_limit(rig.dead_letter_topic) > 5000000) == blocks
 
 
+def test_dead_letters_are_replayed_with_two_more_acls(rig: Rig):
+    allow(rig)
+    rig.produce_ids([REFUSED_ID])
+    file = config(rig, "SASL", SCRAM)
+    rig.millrace("run", "--until-end", file)
+    rig.sql("ALTER TABLE @table@ DROP CONSTRAINT c")
+    rig.kafka.allow(rig.name, "Read", "topic", rig.dead_letter_topic)
+    assert "Read on the group" in rig.millrace("dead-letters", file, "list", status=1).stderr
+    rig.kafka.allow(rig.name, "Read", "group", f"{rig.group}.replay.{rig.name}")
+    rig.millrace("dead-letters", file, "replay")
+    rig.expect_ids([*IDS, REFUSED_ID])
+
+
 def test_logins_that_cannot_work_are_refused_offline(rig: Rig):
     rig.placeholders["issuer"] = "https://127.0.0.1:1"
 
