@@ -196,6 +196,8 @@ judge_error(const struct client *client, rd_kafka_resp_err_t code, const char *r
         return MILLRACE_TRANSIENT;
 
     *remedy = security_remedy(client->settings->properties, code, reason, client->proven);
+    if (*remedy == NULL && remedy_for(code, client->role)[0] != '\0')
+        *remedy = remedy_for(code, client->role) + strlen("; ");
     if (*remedy == NULL && classify(code) == MILLRACE_BLOCKED)
         *remedy = "check the source's properties";
     return *remedy != NULL ? MILLRACE_BLOCKED : MILLRACE_TRANSIENT;
@@ -404,7 +406,11 @@ create_handle(struct client *client, rd_kafka_conf_t *conf, struct millrace_erro
         rd_kafka_new(client->role == ROLE_PRODUCER ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf,
                      reason, sizeof reason);
     if (client->handle == NULL) {
-        rd_kafka_conf_destroy(conf);
+        /* If it got as far as the throttle's interceptors, librdkafka has freed them and left
+         * `conf` pointing at them. Its few kilobytes then have to be given up. */
+        if (client->throttle.handle == NULL)
+            rd_kafka_conf_destroy(conf);
+        client->throttle.handle = NULL;
         /* The member has started with the same properties, so a file is being replaced. */
         return millrace_fail(error,
                              client->role == ROLE_MEMBER ? MILLRACE_FAILED : MILLRACE_BLOCKED,

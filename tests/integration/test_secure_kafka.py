@@ -200,8 +200,8 @@ def test_a_key_that_cannot_be_used_stops_it_at_the_start(rig: Rig, monkeypatch: 
         (pem("absent"), "ssl.certificate.location"),
         ([*PKCS12, f"ssl.keystore.password={SECRET}x"], "PKCS#12"),
     ]
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # see create_handle in client.c
     for properties, cause in cases:
-        excuse_keystore(monkeypatch, properties)
         log = rig.millrace("run", "--until-end", config(rig, "MUTUAL", properties), status=1).stderr
         assert re.search(f"{cause}.*files and passwords", log)
     expect_no_secret(rig)
