@@ -37,14 +37,14 @@ static const char *
 skip_enclosed(const char *at)
 {
     const char *const brackets = *at == '{' ? "{}" : "[]";
-    const char quote = *at == '"' || *at == '\'' ? *at : '\0';
+    const char opening = *at;
     int depth = 1;
 
     for (at++; *at != '\0' && depth > 0; at++) {
         if (*at == '\\' && at[1] != '\0')
             at++;
-        else if (quote != '\0')
-            depth -= *at == quote ? 1 : 0;
+        else if (opening == '"' || opening == '\'')
+            depth -= *at == opening ? 1 : 0;
         else
             depth += (*at == brackets[0] ? 1 : 0) - (*at == brackets[1] ? 1 : 0);
     }

@@ -199,7 +199,7 @@ envelope_renew(struct millrace_letter *letter, struct millrace_arena *arena)
                                              letter->headers.count - FIELD_KINDS};
     struct envelope old;
 
-    if (!envelope_open(refused, arena, &old))
+    if (!envelope_open(refused, arena, &old) || old.origin.topic == NULL)
         return false;
 
     const size_t count = old.own.count + FIELD_KINDS + 1;

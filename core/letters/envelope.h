@@ -24,6 +24,8 @@ bool envelope_open(struct millrace_headers headers, struct millrace_arena *arena
 bool envelope_of(const struct millrace_message *letter, struct millrace_arena *arena,
                  struct envelope *envelope) MILLRACE_CHECK_RESULT;
 
+/* The other two are for letters that have an origin. */
+
 /* The message that the letter was made of. */
 bool envelope_unwrap(const struct millrace_message *letter, struct millrace_arena *arena,
                      struct millrace_message *original) MILLRACE_CHECK_RESULT;
