@@ -21,20 +21,31 @@ $(core_libloader_la_OBJECTS): Makefile
 
 noinst_LTLIBRARIES += core/libconfiguration.la
 core_libconfiguration_la_SOURCES = \
+	core/config/assemble.h \
 	core/config/bind.c \
 	core/config/bind.h \
 	core/config/config.c \
 	core/config/config.h \
+	core/config/flatfile.c \
+	core/config/flatfile.h \
+	core/config/jaas.c \
+	core/config/jaas.h \
 	core/config/native.c \
 	core/config/native.h \
+	core/config/overlap.c \
+	core/config/overlap.h \
 	core/config/pipeline.c \
 	core/config/pipeline.h \
 	core/config/predicate.c \
 	core/config/predicate.h \
+	core/config/print.c \
+	core/config/print.h \
 	core/config/properties.c \
 	core/config/properties.h \
 	core/config/rest.c \
 	core/config/rest.h \
+	core/config/reference.c \
+	core/config/reference.h \
 	core/config/routing.c \
 	core/config/routing.h \
 	core/config/stage.c \
@@ -47,8 +58,8 @@ core_libconfiguration_la_SOURCES = \
 	core/config/textfile.h \
 	core/config/tree.c \
 	core/config/tree.h
-core_libconfiguration_la_CPPFLAGS = $(CORE_CPPFLAGS) $(LIBCONFIG_CFLAGS)
-core_libconfiguration_la_LIBADD = core/libloader.la $(LIBCONFIG_LIBS)
+core_libconfiguration_la_CPPFLAGS = $(CORE_CPPFLAGS) $(LIBCONFIG_CFLAGS) $(JANSSON_CFLAGS)
+core_libconfiguration_la_LIBADD = core/libloader.la $(LIBCONFIG_LIBS) $(JANSSON_LIBS)
 
 noinst_LTLIBRARIES += core/libcommands.la
 core_libcommands_la_SOURCES = \
@@ -57,6 +68,7 @@ core_libcommands_la_SOURCES = \
 	core/commands/command.h \
 	core/commands/flags.c \
 	core/commands/flags.h \
+	core/commands/import.c \
 	core/commands/offsets.c \
 	core/commands/partitions.c \
 	core/commands/partitions.h \
@@ -74,5 +86,6 @@ core_libcommands_la_CPPFLAGS = $(CORE_CPPFLAGS) $(JANSSON_CFLAGS) $(MICROHTTPD_C
 core_libcommands_la_LIBADD = $(JANSSON_LIBS) $(MICROHTTPD_LIBS)
 
 include core/fleet/Makefile.inc
+include core/connect/Makefile.inc
 include core/pipeline/Makefile.inc
 include core/commands/Makefile.inc

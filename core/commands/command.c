@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
 
+#include "connect/connect.h"
 #include "log/log.h"
 
 #include <stdarg.h>
@@ -62,6 +63,8 @@ log_problem(void *context, const char *problem)
     log_complain("%s", problem);
 }
 
+const struct complaints logged_complaints = {.receive = log_problem};
+
 static bool
 is_among(struct millrace_list names, const char *name)
 {
@@ -106,9 +109,11 @@ keep_chosen(struct millrace_list chosen, struct config *config)
 enum exit_status
 load_chosen(const struct arguments *arguments, struct millrace_list files, struct config *config)
 {
-    if (files.count == 0)
+    if (arguments->flags[FLAG_WORKER].count > 1)
+        return refuse_usage("--worker was given twice; put all its properties in one file");
+    if (files.count == 0 && !flag_given(arguments, FLAG_WORKER))
         return refuse_usage("no configuration was given; name a FILE, or see --help");
-    if (!config_load(files, (struct complaints){.receive = log_problem}, config))
+    if (!connect_load_files(files, flag_value(arguments, FLAG_WORKER), logged_complaints, config))
         return EXIT_USAGE;
     if (!flag_given(arguments, FLAG_PIPELINE))
         return EXIT_OK;

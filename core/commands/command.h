@@ -20,6 +20,8 @@ enum flag {
     FLAG_PARTITION,
     FLAG_EXECUTE,
     FLAG_PIPELINE,
+    FLAG_WORKER,
+    FLAG_WITH_SECRETS,
     FLAG_PLUGIN_PATH,
     FLAG_JSON,
     FLAG_LOG_FORMAT,
@@ -48,7 +50,11 @@ extern const struct command run_command;
 extern const struct command check_command;
 extern const struct command offsets_command;
 extern const struct command dead_letters_command;
+extern const struct command import_command;
 extern const struct command plugins_command;
+
+/* Puts problems with a configuration in the log. */
+extern const struct complaints logged_complaints;
 
 bool flag_given(const struct arguments *arguments, enum flag flag);
 
@@ -62,8 +68,8 @@ bool parse_natural(struct millrace_text text, int64_t highest, int64_t *number);
 enum exit_status refuse_usage(const char *format, ...) MILLRACE_PRINTF(1, 2);
 enum exit_status refuse_for_memory(void);
 
-/* Loads the files, and keeps the pipelines that --pipeline names, if it was given. On anything but
- * EXIT_OK there is nothing to release. */
+/* Loads the files, with --worker, and keeps the pipelines that --pipeline names, if it was given.
+ * On anything but EXIT_OK there is nothing to release. */
 enum exit_status load_chosen(const struct arguments *arguments, struct millrace_list files,
                              struct config *config);
 

@@ -20,6 +20,8 @@ static const struct {
     [FLAG_PARTITION] = {"--partition", "N", "only this partition; repeatable"},
     [FLAG_EXECUTE] = {"--execute", NULL, "make the change, instead of describing it"},
     [FLAG_PIPELINE] = {"--pipeline", "NAME", "only this pipeline"},
+    [FLAG_WORKER] = {"--worker", "FILE", "a Kafka Connect worker's properties"},
+    [FLAG_WITH_SECRETS] = {"--with-secrets", NULL, "print the secrets that the files spell out"},
     [FLAG_PLUGIN_PATH] = {"--plugin-path", "DIRECTORY", "search here first; repeatable"},
     [FLAG_JSON] = {"--json", NULL, "print the result as JSON"},
     [FLAG_LOG_FORMAT] = {"--log-format", "FORMAT", "text (the default) or json"},
@@ -116,6 +118,9 @@ flags_parse(struct millrace_list words, struct millrace_arena *arena, struct arg
 static bool
 takes(const struct command *command, enum flag flag)
 {
+    /* Whatever loads pipelines loads connectors too. */
+    if (flag == FLAG_WORKER && command != NULL && command->takes[FLAG_PIPELINE])
+        return true;
     return flag >= FIRST_COMMON_FLAG || (command != NULL && command->takes[flag]);
 }
 

@@ -2,8 +2,10 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "config/config.h"
 
+#include "config/assemble.h"
 #include "config/bind.h"
 #include "config/native.h"
+#include "config/overlap.h"
 #include "config/pipeline.h"
 #include "config/rest.h"
 #include "loader/loader.h"
@@ -33,20 +35,15 @@ static const struct millrace_option process_options[] = {
     MILLRACE_OPTION_END,
 };
 
-/* False if the file cannot be parsed. A wrong setting need not keep its pipelines unchecked. */
-static bool
-read_file(struct loading *loading, const char *path, struct file *file)
+/* A wrong setting need not keep the file's pipelines unchecked. */
+static void
+bind_file(struct loading *loading, const struct node *root, struct file *file)
 {
     static const char *const other_keys[] = {"pipelines", "rest", NULL};
     struct binding binding = {"the top level", process_options, other_keys, file, NULL};
-    const char *const kept_path = millrace_arena_copy(loading->arena, millrace_text_of(path));
 
-    if (kept_path == NULL)
-        return complain_of_memory(loading, (struct place){.path = path});
-    if (!native_read(loading, kept_path, &file->root))
-        return false;
-    bind_group(loading, &file->root, &binding);
-    return true;
+    file->root = *root;
+    bind_group(loading, root, &binding);
 }
 
 static bool
@@ -168,7 +165,7 @@ list_pipelines(struct loading *loading, struct files files,
             groups[total++] = &items[j];
         }
     }
-    if (total == 0 && loading->problems == 0)
+    if (total == 0 && loading->problems == 0 && !loading->may_be_empty)
         complain(loading, node_place(&files.items->root, "pipelines"),
                  "there is no pipeline; write pipelines = ( { name = \"...\"; source = { ... }; "
                  "value = { ... }; sink = { ... }; } );");
@@ -210,28 +207,48 @@ build_pipelines(struct loading *loading, struct files files, struct config *conf
         pipeline_config_build(loading, groups[i], &pipelines[i]);
         check_name_is_new(loading, groups, pipelines, i);
     }
+    if (loading->problems == 0)
+        overlaps_refuse(loading, pipelines, count);
     config->pipelines = pipelines;
     config->pipeline_count = count;
+}
+
+void
+config_assemble(struct loading *loading, const struct node *roots, size_t count,
+                struct config *config)
+{
+    const struct files files = {millrace_arena_array(loading->arena, count, sizeof *files.items),
+                                count};
+
+    if (files.items == NULL) {
+        complain_of_memory(loading, roots->place);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        bind_file(loading, &roots[i], &files.items[i]);
+    if (!merge_plugin_paths(loading, files))
+        return;
+    merge_process_settings(loading, files, config);
+    merge_rest(loading, files, config);
+    build_pipelines(loading, files, config);
 }
 
 static void
 load(struct loading *loading, struct millrace_list paths, struct config *config)
 {
-    const struct files files = {
-        millrace_arena_array(loading->arena, paths.count, sizeof *files.items), paths.count};
-    bool parsed = true;
+    struct node *const roots = millrace_arena_array(loading->arena, paths.count, sizeof *roots);
 
-    if (files.items == NULL) {
-        complain_of_memory(loading, (struct place){.path = paths.items[0]});
-        return;
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *const path =
+            millrace_arena_copy(loading->arena, millrace_text_of(paths.items[i]));
+
+        if (roots == NULL || path == NULL)
+            complain_of_memory(loading, (struct place){.path = paths.items[i]});
+        else
+            native_read(loading, path, &roots[i]);
     }
-    for (size_t i = 0; i < paths.count; i++)
-        parsed = read_file(loading, paths.items[i], &files.items[i]) && parsed;
-    if (!parsed || !merge_plugin_paths(loading, files))
-        return;
-    merge_process_settings(loading, files, config);
-    merge_rest(loading, files, config);
-    build_pipelines(loading, files, config);
+    if (loading->problems == 0)
+        config_assemble(loading, roots, paths.count, config);
 }
 
 bool

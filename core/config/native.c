@@ -72,35 +72,29 @@ parse(struct loading *loading, const char *text, struct node *root)
     return read;
 }
 
-static bool
-is_connect_file(const char *path)
+bool
+native_parse(struct loading *loading, const char *path, const char *text, struct node *root)
 {
-    const char *const extension = strrchr(path, '.');
+    struct millrace_buffer prepared = {0};
 
-    return extension != NULL &&
-           (key_equal(extension, ".json") || key_equal(extension, ".properties"));
+    *root =
+        (struct node){.kind = NODE_GROUP, .place = {.path = path, .line = 1}, .key = "the file"};
+
+    const bool read =
+        syntax_prepare(loading, path, text, &prepared) && parse(loading, prepared.data, root);
+    millrace_buffer_release(&prepared);
+    return read;
 }
 
 bool
 native_read(struct loading *loading, const char *path, struct node *root)
 {
-    const struct place whole_file = {.path = path};
     struct millrace_buffer text = {0};
-    struct millrace_buffer prepared = {0};
     struct millrace_error error;
-    bool read = false;
+    const bool read = textfile_read(path, &text, &error) == MILLRACE_OK
+                          ? native_parse(loading, path, text.data, root)
+                          : complain(loading, (struct place){.path = path}, "%s", error.message);
 
-    *root =
-        (struct node){.kind = NODE_GROUP, .place = {.path = path, .line = 1}, .key = "the file"};
-    if (textfile_read(path, &text, &error) != MILLRACE_OK)
-        complain(loading, whole_file, "%s", error.message);
-    else if (is_connect_file(path))
-        complain(loading, whole_file,
-                 "this release does not read Kafka Connect's .json and .properties files; write a "
-                 "native configuration, in a .conf file");
-    else if (syntax_prepare(loading, path, text.data, &prepared))
-        read = parse(loading, prepared.data, root);
     millrace_buffer_release(&text);
-    millrace_buffer_release(&prepared);
     return read;
 }

@@ -8,4 +8,7 @@
 /* Makes `root` the group of the file's settings. False after a complaint. */
 bool native_read(struct loading *loading, const char *path, struct node *root);
 
+/* The same for a text from textfile_read(). */
+bool native_parse(struct loading *loading, const char *path, const char *text, struct node *root);
+
 #endif

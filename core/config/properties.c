@@ -104,6 +104,7 @@ enum millrace_status
 properties_next(struct properties *properties, bool *found, struct millrace_error *error)
 {
     properties->next = skip_comments(properties->next);
+    properties->start = properties->next;
     *found = *properties->next != '\0';
     if (!*found)
         return MILLRACE_OK;

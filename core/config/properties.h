@@ -9,7 +9,8 @@
 /* Set `next` to a text from textfile_read(), and leave the rest zero. */
 struct properties {
     const char *next;
-    struct millrace_buffer key; /* of the entry just read; both are terminated */
+    const char *start;          /* of the entry just read */
+    struct millrace_buffer key; /* both are terminated */
     struct millrace_buffer value;
 };
 

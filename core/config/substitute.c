@@ -2,13 +2,9 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "config/substitute.h"
 
-#include "config/properties.h"
-#include "config/textfile.h"
+#include "config/reference.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* A secret shorter than this is hidden only where it stands alone, or it would riddle the text. */
 #define SHORT_SECRET 4
@@ -80,109 +76,39 @@ secrets_hide(const struct secret *secrets, struct millrace_error *error)
     memcpy(error->message, hidden, used + 1);
 }
 
-static enum millrace_status
-append_variable(const char *name, struct millrace_buffer *output, struct millrace_error *error)
-{
-    const char *const value = getenv(name);
-
-    if (value == NULL)
-        return millrace_fail(error, MILLRACE_INVALID,
-                             "the environment variable %s is not set; set it, or write the value "
-                             "here",
-                             name);
-    return millrace_buffer_append_string(output, value) ? MILLRACE_OK : millrace_fail_memory(error);
-}
-
-/* Of several entries with the key, the last counts, as in Java. */
-static enum millrace_status
-append_property(const char *text, const char *key, struct millrace_buffer *output,
-                struct millrace_error *error)
-{
-    struct properties properties = {.next = text};
-    const size_t start = output->length;
-    enum millrace_status status = MILLRACE_OK;
-    bool matched = false;
-
-    for (bool found = true; found && status == MILLRACE_OK;) {
-        status = properties_next(&properties, &found, error);
-        if (status != MILLRACE_OK || !found || strcmp(properties.key.data, key) != 0)
-            continue;
-        matched = true;
-        output->length = start;
-        if (!millrace_buffer_append_string(output, properties.value.data))
-            status = millrace_fail_memory(error);
-    }
-    properties_release(&properties);
-    if (status == MILLRACE_OK && !matched)
-        return millrace_fail(error, MILLRACE_INVALID, "it has no key \"%s\"; add a line %s=VALUE",
-                             key, key);
-    return status;
-}
-
-/* `argument` is PATH:KEY, and is cut in two. */
-static enum millrace_status
-append_from_file(char *argument, struct millrace_buffer *output, struct millrace_error *error)
-{
-    char *const colon = strchr(argument, ':');
-    struct millrace_buffer text = {0};
-
-    if (colon == NULL)
-        return millrace_fail(error, MILLRACE_INVALID,
-                             "the reference to a file names no key; write ${file:PATH:KEY}");
-    *colon = '\0';
-
-    enum millrace_status status = textfile_read(argument, &text, error);
-    if (status == MILLRACE_OK)
-        status = append_property(text.data, colon + 1, output, error);
-    millrace_buffer_release(&text);
-    if (status != MILLRACE_OK)
-        return millrace_fail(error, status, "%s: %s", argument, error->message);
-    return MILLRACE_OK;
-}
-
-/* The provider in "${provider:"; empty for anything else, such as a router's "${topic}". */
-static struct millrace_text
-provider_at(const char *text)
-{
-    if (text[0] != '$' || text[1] != '{')
-        return (struct millrace_text){text, 0};
-
-    const size_t length = strspn(text + 2, LETTERS);
-    return (struct millrace_text){text + 2, text[2 + length] == ':' ? length : 0};
-}
-
 /* Resolves the reference at `*text`, and moves past it. */
 static enum millrace_status
 append_reference(const char **text, struct millrace_arena *arena, struct millrace_buffer *output,
                  struct millrace_error *error)
 {
-    const struct millrace_text provider = provider_at(*text);
-    const char *const start = provider.data + provider.length + 1;
-    const size_t length = strcspn(start, "}");
-    const bool from_file = millrace_text_equal_fold(provider, millrace_text_of("file"));
+    const struct millrace_text inside = {*text + 2, strcspn(*text + 2, "}")};
+    const char *const reference = millrace_arena_copy(arena, inside);
+    const char *value = NULL;
 
-    if (start[length] != '}' ||
-        (!from_file && !millrace_text_equal_fold(provider, millrace_text_of("env"))))
+    if (inside.data[inside.length] != '}')
         return millrace_fail(error, MILLRACE_INVALID,
-                             "a reference cannot be understood; write ${env:NAME} or "
-                             "${file:PATH:KEY}, or $${ for a plain ${");
-
-    char *const argument = millrace_arena_copy(arena, (struct millrace_text){start, length});
-    if (argument == NULL)
+                             "a reference cannot be understood; close it with }, or write $${ for "
+                             "a plain ${");
+    if (reference == NULL)
         return millrace_fail_memory(error);
-    *text = start + length + 1;
-    return from_file ? append_from_file(argument, output, error)
-                     : append_variable(argument, output, error);
+    *text = inside.data + inside.length + 1;
+
+    const enum millrace_status status = reference_resolve(reference, arena, &value, error);
+    if (status != MILLRACE_OK)
+        return status;
+    return millrace_buffer_append_string(output, value) ? MILLRACE_OK : millrace_fail_memory(error);
 }
 
 static enum millrace_status
 expand(const char *text, struct millrace_arena *arena, const struct secret **secrets,
        struct millrace_buffer *output, struct millrace_error *error)
 {
-    if (!millrace_buffer_reserve(output, strlen(text)))
+    const char *const end = text + strlen(text);
+
+    if (!millrace_buffer_reserve(output, (size_t)(end - text)))
         return millrace_fail_memory(error);
     while (*text != '\0') {
-        if (provider_at(text).length == 0) {
+        if (!reference_begins((struct millrace_text){text, (size_t)(end - text)})) {
             const bool escaped = strncmp(text, "$${", 3) == 0;
 
             if (!millrace_buffer_append(output, text, 1))

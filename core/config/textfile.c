@@ -3,6 +3,7 @@
 #include "config/textfile.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdio.h>
 
 #define LARGEST_FILE_MIB 4
@@ -12,6 +13,12 @@ static bool
 starts_with(const struct millrace_buffer *text, const char *prefix)
 {
     return text->length >= strlen(prefix) && memcmp(text->data, prefix, strlen(prefix)) == 0;
+}
+
+static bool
+is_utf16(const struct millrace_buffer *text)
+{
+    return starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff");
 }
 
 static enum millrace_status
@@ -35,11 +42,8 @@ read_all(FILE *file, struct millrace_buffer *text, struct millrace_error *error)
             return refuse_unreadable(errno, error);
         text->length += count;
 
-        if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
-            return millrace_fail(error, MILLRACE_INVALID, "the file is UTF-16; save it as UTF-8");
-        if (memchr(text->data + text->length - count, '\0', count) != NULL)
-            return millrace_fail(error, MILLRACE_INVALID,
-                                 "the file holds binary data; name a text file, saved as UTF-8");
+        if (!is_utf16(text) && memchr(text->data + text->length - count, '\0', count) != NULL)
+            break; /* it is refused below, however long it is */
         if (text->length > (size_t)LARGEST_FILE_MIB << 20)
             return millrace_fail(error, MILLRACE_INVALID,
                                  "the file is larger than %d MiB; check that it is the right one, "
@@ -47,6 +51,32 @@ read_all(FILE *file, struct millrace_buffer *text, struct millrace_error *error)
                                  LARGEST_FILE_MIB);
     }
     return MILLRACE_OK;
+}
+
+static enum millrace_status
+decode_utf16(struct millrace_buffer *text, struct millrace_error *error)
+{
+    struct millrace_buffer decoded = {0};
+
+    if (!millrace_buffer_reserve(&decoded, 2 * text->length))
+        return millrace_fail_memory(error);
+
+    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+    const bool opened = (intptr_t)decoder != -1;
+    char *from = text->data;
+    char *to = decoded.data;
+    size_t room = 2 * text->length;
+    const bool whole = opened && iconv(decoder, &from, &text->length, &to, &room) != (size_t)-1;
+
+    if (opened)
+        (void)iconv_close(decoder);
+    decoded.length = (size_t)(to - decoded.data);
+    millrace_buffer_release(text);
+    *text = decoded;
+    return whole ? MILLRACE_OK
+                 : millrace_fail(
+                       error, MILLRACE_INVALID,
+                       "the file begins as UTF-16, but cannot be read so; save it as UTF-8");
 }
 
 static void
@@ -77,9 +107,15 @@ textfile_read(const char *path, struct millrace_buffer *text, struct millrace_er
     if (file == NULL)
         return refuse_unreadable(errno, error);
 
-    const enum millrace_status status = read_all(file, text, error);
+    enum millrace_status status = read_all(file, text, error);
     (void)fclose(file);
-    if (status == MILLRACE_OK)
-        normalise(text);
-    return status;
+    if (status == MILLRACE_OK && is_utf16(text))
+        status = decode_utf16(text, error);
+    if (status != MILLRACE_OK)
+        return status;
+    if (memchr(text->data, '\0', text->length) != NULL)
+        return millrace_fail(error, MILLRACE_INVALID,
+                             "the file holds binary data; name a text file, saved as UTF-8");
+    normalise(text);
+    return MILLRACE_OK;
 }

@@ -40,6 +40,7 @@ struct loading {
     struct complaints complaints;
     size_t problems;
     struct millrace_list plugin_directories;
+    bool may_be_empty; /* pipelines can be added later */
 };
 
 /* Keys match in any letter case. */

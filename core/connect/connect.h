@@ -6,6 +6,8 @@
 
 #include "config/config.h"
 
+#include <stdio.h>
+
 #define CONNECT_SINK_CLASS "com.clickhouse.kafka.connect.ClickHouseSinkConnector"
 
 /* A worker's properties. They never change once read, so threads may share them. */
@@ -20,6 +22,11 @@ void connect_worker_free(struct connect_worker *worker);
  * is not, there need be no file and no pipeline. */
 bool connect_load_files(struct millrace_list paths, const char *worker_path,
                         struct complaints complaints, struct config *config);
+
+/* Prints the native equivalent of connector files. Secrets that are written out in them become
+ * references to those files, unless `with_secrets`. On false it has printed nothing. */
+bool connect_import(struct millrace_list paths, const char *worker_path, bool with_secrets,
+                    struct complaints complaints, FILE *output);
 
 /* Makes `config` a configuration of one pipeline, from settings that a stranger may have written.
  * They can load no library, read only the files and variables that the worker allows, and cannot
@@ -46,6 +53,7 @@ struct connect_key {
     const char *type; /* as Connect names it: "STRING", "INT", "BOOLEAN", "LIST", "PASSWORD"... */
     const char *fallback; /* NULL if there is none */
     bool required;
+    const char *native; /* if nothing but the name changes, the new one */
 };
 
 /* A connector's keys. Ends with a NULL name. */

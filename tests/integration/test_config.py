@@ -43,7 +43,7 @@ def test_a_plugins_own_objection_has_its_line(rig: Rig) -> None:
 def test_what_is_not_a_configuration(rig: Rig) -> None:
     contents = {
         "binary.conf": b"\x7fELF\x02\x00\x00",
-        "wide.conf": "pipelines = ();".encode("utf-16"),
+        "wide.conf": "pipelines = ();".encode("utf-16")[:-1],
         "huge.conf": b"#" * (5 << 20),
         "connector.json": b'{"name": "x"}',
         "crowded.conf": b"".join(b"a%d=1;" % n for n in range(300_000)),
@@ -53,9 +53,9 @@ def test_what_is_not_a_configuration(rig: Rig) -> None:
     log = rig.millrace("check", *contents, ".", "absent.conf", "/dev/zero", status=2).stderr
     assert [line.split(";")[0] for line in log.splitlines()] == [
         "binary.conf: the file holds binary data",
-        "wide.conf: the file is UTF-16",
+        "wide.conf: the file begins as UTF-16, but cannot be read so",
         "huge.conf: the file is larger than 4 MiB",
-        "connector.json: this release does not read Kafka Connect's .json and .properties files",
+        "connector.json: connector.class is missing",
         "crowded.conf:1: a group has more than 1000 settings",
         ".: this is a directory",
         "absent.conf: cannot read the file: No such file or directory",

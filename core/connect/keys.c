@@ -1,0 +1,98 @@
+/* Looking keys up, and making sure that none is ignored in silence.
+ * SPDX-License-Identifier: Apache-2.0 */
+#include "connect/keys.h"
+
+#include <fnmatch.h>
+
+#define MOST_ROWS 128
+
+const struct connect_key *
+key_find(const struct connect_key *table, const char *name)
+{
+    for (; table->name != NULL; table++) {
+        if (fnmatch(table->name, name, 0) == 0)
+            return table;
+    }
+    return NULL;
+}
+
+const struct connect_class *
+class_find(struct millrace_text name, const char *type)
+{
+    for (const struct connect_class *class = connect_classes; class->name != NULL; class ++) {
+        if (strcmp(class->type, type) == 0 && is_class(name, class->name))
+            return class;
+    }
+    return NULL;
+}
+
+static void
+warn_of_unknown(const struct connect_key *table, const struct setting *setting, const char *name)
+{
+    const char *names[MOST_ROWS];
+    size_t count = 0;
+
+    for (; table->name != NULL && count < MOST_ROWS; table++) {
+        if (strchr(table->name, '*') == NULL)
+            names[count++] = table->name;
+    }
+
+    const char *const nearest = millrace_text_nearest(name, names, count);
+    if (nearest != NULL)
+        remark(MILLRACE_WARNING, setting, "is unknown, and ignored; did you mean %.*s%s?",
+               (int)(strlen(setting->key) - strlen(name)), setting->key, nearest);
+    else
+        remark(MILLRACE_WARNING, setting, "is unknown, and ignored");
+}
+
+void
+key_account_for(struct loading *loading, const struct connect_key *table,
+                const struct setting *setting, const char *name)
+{
+    const struct connect_key *const key = key_find(table, name);
+
+    if (key == NULL)
+        warn_of_unknown(table, setting, name);
+    else if (key->treatment == CONNECT_WORKS)
+        remark(MILLRACE_INFO, setting, "has no effect with the other settings as they are: %s",
+               key->help);
+    else if (key->treatment == CONNECT_MEANINGLESS || setting_text(setting).length == 0)
+        remark(MILLRACE_INFO, setting, "has no meaning here: %s", key->help);
+    else
+        complain(loading, setting->place, "%s is not supported; %s", setting->key, key->help);
+}
+
+static bool
+is_bare_placeholder(const char *value)
+{
+    const struct millrace_text text = trimmed(millrace_text_of(value));
+
+    return after_prefix(text.data, "${") != NULL && memchr(text.data, ':', text.length) != NULL &&
+           strcspn(text.data, "}") == text.length - 1;
+}
+
+static bool
+matches_any(const char *text, const char *const *patterns)
+{
+    for (; *patterns != NULL; patterns++) {
+        if (fnmatch(*patterns, text, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool
+connect_is_secret(struct millrace_pair setting)
+{
+    static const char *const keys[] = {"*password*",   "*passwd*",          "*secret*",
+                                       "*token",       "*jaas.config",      "*user.info",
+                                       "*_login",      "*keystore.key",     "*api.key",
+                                       "*private*",    "*credentials",      "*.key.pem",
+                                       "*_headers",    "*request.header.*", "*oauthbearer.config",
+                                       "*access.key*", "*license",          NULL};
+    static const char *const values[] = {"*://*@*",  "*:*@*.*",       "*password=*", "*secret=*",
+                                         "*token=*", "*PRIVATE KEY*", NULL};
+
+    return setting.value[0] != '\0' && !is_bare_placeholder(setting.value) &&
+           (matches_any(setting.key, keys) || matches_any(setting.value, values));
+}
