@@ -11,4 +11,4 @@ bytes_convert(void *self, const struct millrace_payload *payload, struct millrac
 
 MILLRACE_CONVERTER(.name = "bytes", .summary = "Take a payload as bytes",
                    .instance_size = sizeof(struct verbatim), .open = verbatim_open,
-                   .convert = bytes_convert);
+                   .extension = verbatim_extension, .convert = bytes_convert);

@@ -11,4 +11,4 @@ string_convert(void *self, const struct millrace_payload *payload, struct millra
 
 MILLRACE_CONVERTER(.name = "string", .summary = "Take a payload as text",
                    .instance_size = sizeof(struct verbatim), .open = verbatim_open,
-                   .convert = string_convert);
+                   .extension = verbatim_extension, .convert = string_convert);

@@ -3,6 +3,7 @@
 #ifndef MILLRACE_CONVERTERS_VERBATIM_H
 #define MILLRACE_CONVERTERS_VERBATIM_H
 
+#include <millrace/extension/text-values.h>
 #include <millrace/plugin.h>
 
 struct verbatim {
@@ -35,6 +36,12 @@ verbatim_convert(const struct verbatim *converter, enum millrace_type type,
     *value = millrace_value_borrow(type, bytes);
     *decoded = (struct millrace_decoded){value, 1};
     return MILLRACE_OK;
+}
+
+static inline const void *
+verbatim_extension(const void *self, const char *id)
+{
+    return strcmp(id, MILLRACE_EXTENSION_TEXT_VALUES) == 0 ? self : NULL;
 }
 
 #endif

@@ -24,7 +24,8 @@ struct plugin_config {
 struct buffer_limits {
     int64_t rows;
     int64_t size;
-    int64_t time; /* milliseconds */
+    int64_t time;  /* milliseconds */
+    int64_t quiet; /* a pause in the input this long seals early; zero for never */
 };
 
 /* Where marks are kept. */
@@ -67,6 +68,7 @@ struct pipeline_config {
     struct buffer_limits buffer;
     int64_t max_message_size;
     int delivery;                  /* enum millrace_delivery */
+    bool delivery_warning;         /* whether "auto" warns when it cannot give exactly-once */
     int ledger;                    /* enum ledger_kind */
     int state_mismatch;            /* enum state_mismatch */
     int tolerance;                 /* enum tolerance */

@@ -14,6 +14,7 @@
 #include <millrace/extension/reread.h>
 #include <millrace/extension/router.h>
 #include <millrace/extension/state.h>
+#include <millrace/extension/text-values.h>
 
 #define GIB (INT64_C(1) << 30)
 #define DAY_MS INT64_C(86400000)
@@ -34,6 +35,7 @@ static const struct millrace_option pipeline_options[] = {
     MILLRACE_OPTION_SIZE(struct pipeline_config, max_message_size, .fallback = "64MiB",
                          .minimum = 1, .maximum = GIB),
     MILLRACE_OPTION_CHOICE(struct pipeline_config, delivery, .choices = deliveries),
+    MILLRACE_OPTION_BOOL(struct pipeline_config, delivery_warning, .fallback = "true"),
     MILLRACE_OPTION_CHOICE(struct pipeline_config, ledger, .choices = ledgers),
     MILLRACE_OPTION_CHOICE(struct pipeline_config, state_mismatch, .choices = state_mismatches),
     MILLRACE_OPTION_CHOICE(struct pipeline_config, expired_window, .choices = expired_windows),
@@ -48,6 +50,7 @@ static const struct millrace_option buffer_options[] = {
     MILLRACE_OPTION_SIZE(struct buffer_limits, size, .fallback = "32MiB", .minimum = 1),
     MILLRACE_OPTION_DURATION(struct buffer_limits, time, .fallback = "1s", .minimum = 1,
                              .maximum = 7 * DAY_MS),
+    MILLRACE_OPTION_DURATION(struct buffer_limits, quiet, .maximum = 7 * DAY_MS),
     MILLRACE_OPTION_END,
 };
 
@@ -180,6 +183,12 @@ check_abilities(struct loading *loading, const struct node *group,
                  "exactly-once needs a sink that drops a repeated batch, which the %s sink does "
                  "not; write delivery = \"at-least-once\"",
                  pipeline->sink.plugin->name);
+    if (offers(&pipeline->sink, MILLRACE_EXTENSION_TEXT_VALUES) && pipeline->transform_count == 0 &&
+        !offers(&pipeline->value, MILLRACE_EXTENSION_TEXT_VALUES))
+        complain(loading, node_place(node_find(group, "sink"), "insert_format"),
+                 "the sink takes only text, and the %s converter decodes it; use the string "
+                 "converter, or remove insert_format",
+                 pipeline->value.plugin->name);
     if (pipeline->dead_letter_topic != NULL && !offers(source, MILLRACE_EXTENSION_DEAD_LETTERS))
         complain(loading, dead_letter_place(group),
                  "the %s source cannot keep dead letters; remove dead_letter_topic, and bad "

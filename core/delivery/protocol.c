@@ -318,13 +318,37 @@ next_write_ms(const struct protocol *protocol, bool hurry)
     return due_ms > protocol->ledger_backoff.due_ms ? due_ms : protocol->ledger_backoff.due_ms;
 }
 
+/* A pause in the input brings the seal forward, but only so far that a trickle makes no more than a
+ * few batches in `time`. */
+static void
+schedule_seal(struct protocol *protocol, struct moment now)
+{
+    const struct buffer_limits *const limits = &protocol->setup.limits;
+    const bool opening = protocol->seal_at_ms == 0;
+
+    if (protocol->filling_rows == 0 || (!opening && protocol->filling_rows == protocol->rows_seen))
+        return;
+    if (opening) {
+        protocol->earliest_seal_ms = protocol->last_seal_ms + limits->time / MOST_EARLY_SEALS;
+        protocol->opened_ms = now.steady_ms;
+    }
+    protocol->rows_seen = protocol->filling_rows;
+    protocol->seal_at_ms = protocol->opened_ms + limits->time;
+
+    const int64_t pause_ms = now.steady_ms + limits->quiet;
+    const int64_t early_ms =
+        pause_ms > protocol->earliest_seal_ms ? pause_ms : protocol->earliest_seal_ms;
+    if (limits->quiet > 0 && early_ms < protocol->seal_at_ms)
+        protocol->seal_at_ms = early_ms;
+    protocol->last_seal_ms = early_ms;
+}
+
 static void
 run(struct protocol *protocol, struct moment now, bool hurry)
 {
     const struct protocol_setup *const setup = &protocol->setup;
 
-    if (protocol->filling_rows > 0 && protocol->seal_at_ms == 0)
-        protocol->seal_at_ms = now.steady_ms + setup->limits.time;
+    schedule_seal(protocol, now);
     if (protocol->restarting && protocol->filling_rows == 0 && protocol->sealed.count == 0)
         restart_cursors(protocol);
 

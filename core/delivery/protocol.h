@@ -41,6 +41,8 @@
 #define MARK_LEASE_MS 10000
 /* How long an orderly revocation waits for the attempt under way. */
 #define REVOCATION_GRACE_MS 5000
+/* Within one buffer time, for pauses in the input. */
+#define MOST_EARLY_SEALS 4
 
 struct moment {
     int64_t steady_ms; /* for every decision */
@@ -125,6 +127,10 @@ struct protocol {
 
     int64_t filling_rows;
     int64_t filling_bytes;
+    int64_t opened_ms;        /* when the filling batch was first seen to hold something */
+    int64_t last_seal_ms;     /* about */
+    int64_t earliest_seal_ms; /* for a pause in the input */
+    int64_t rows_seen;
     int64_t seal_at_ms; /* zero until the filling batch is first seen to hold something */
     bool restarting;
 

@@ -25,6 +25,7 @@ guarantee_init(struct guarantee *guarantee, const struct pipeline_config *config
     *guarantee = (struct guarantee){
         .tally = tally,
         .wanted = (enum millrace_delivery)config->delivery,
+        .shortfall = config->delivery_warning ? MILLRACE_WARNING : MILLRACE_INFO,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     if (guarantee->wanted == MILLRACE_DELIVERY_AT_LEAST_ONCE)
@@ -96,7 +97,7 @@ guarantee_assess(struct guarantee *guarantee, const struct instance *sink, const
     if (assessment.deduplicates)
         millrace_log_once(host, MILLRACE_INFO, "delivery of %s is exactly-once", destination);
     else
-        millrace_log_once(host, MILLRACE_WARNING, "delivery of %s is only at-least-once: %s",
+        millrace_log_once(host, guarantee->shortfall, "delivery of %s is only at-least-once: %s",
                           destination, assessment.remedy);
     return MILLRACE_OK;
 }
@@ -111,7 +112,7 @@ guarantee_lose_marks(struct guarantee *guarantee)
 
     if (guarantee->wanted == MILLRACE_DELIVERY_EXACTLY_ONCE)
         return false;
-    millrace_log_once(guarantee->tally->host, MILLRACE_WARNING,
+    millrace_log_once(guarantee->tally->host, guarantee->shortfall,
                       "delivery is only at-least-once: the brokers do not keep the metadata of "
                       "committed offsets");
     return true;

@@ -13,6 +13,7 @@
 struct guarantee {
     struct tally *tally;
     enum millrace_delivery wanted;
+    enum millrace_level shortfall; /* at which giving less than exactly-once is logged */
     const struct millrace_deduplication *deduplication; /* NULL unless marks are written */
 
     pthread_mutex_t lock;

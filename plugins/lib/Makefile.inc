@@ -104,6 +104,7 @@ extensioninclude_HEADERS = \
 	plugins/include/millrace/extension/survey.h \
 	plugins/include/millrace/extension/router.h \
 	plugins/include/millrace/extension/standard-output.h \
+	plugins/include/millrace/extension/text-values.h \
 	plugins/include/millrace/extension/state.h
 
 pkgconfigdir = $(libdir)/pkgconfig

@@ -6,13 +6,25 @@
 #include "settings.h"
 #include "text/dialect.h"
 
+#include <stdlib.h>
+
 #define DAY_MS (24 * 60 * 60 * 1000)
 
-static const char *const missing_choices[] = {
-    [MISSING_FILL] = "fill", [MISSING_REJECT] = "reject", NULL};
+static const char *const missing_choices[] = {[MISSING_FILL] = "fill",
+                                              [MISSING_REJECT] = "reject",
+                                              [MISSING_REJECT_TYPED] = "reject-typed",
+                                              NULL};
 
-static const char *const unknown_table_choices[] = {
-    [UNKNOWN_TABLE_BLOCK] = "block", [UNKNOWN_TABLE_REJECT] = "reject", NULL};
+static const char *const nulls_choices[] = {
+    [NULLS_KEEP] = "keep", [NULLS_DEFAULT] = "default", NULL};
+
+static const char *const ambiguous_choices[] = {
+    [AMBIGUOUS_REJECT] = "reject", [AMBIGUOUS_STORE] = "store", NULL};
+
+static const char *const unknown_table_choices[] = {[UNKNOWN_TABLE_BLOCK] = "block",
+                                                    [UNKNOWN_TABLE_REJECT] = "reject",
+                                                    [UNKNOWN_TABLE_SKIP] = "skip",
+                                                    NULL};
 
 static const char *const format_choices[] = {[FORMAT_NATIVE] = "Native",
                                              [FORMAT_JSON] = "JSON",
@@ -64,16 +76,26 @@ const struct millrace_option options_table[] = {
     MILLRACE_OPTION_CHOICE(struct options, unknown_table, .choices = unknown_table_choices,
                            .fallback = "block",
                            .help = "Whether a record that a transform routes to a table that does "
-                                   "not exist blocks the pipeline or is refused."),
+                                   "not exist blocks the pipeline or is refused. skip drops the "
+                                   "records of any missing table."),
     MILLRACE_OPTION_PAIRS(struct options, settings,
                           .help = "ClickHouse settings for inserts, each as \"name=value\"."),
     MILLRACE_OPTION_CHOICE(struct options, insert_format, .choices = format_choices,
                            .fallback = "Native",
                            .help = "With JSON, CSV or TSV, each value is a string or bytes in that "
                                    "format, which the server parses."),
-    MILLRACE_OPTION_CHOICE(struct options, missing, .choices = missing_choices, .fallback = "fill",
-                           .help = "Whether a record that lacks a value, for a column with neither "
-                                   "NULL nor a default, gets the type's zero or is refused."),
+    MILLRACE_OPTION_CHOICE(
+        struct options, missing, .choices = missing_choices, .fallback = "fill",
+        .help = "Whether a record that lacks a value, for a column with neither "
+                "NULL nor a default, gets the type's zero or is refused. reject-typed refuses only "
+                "where the record has a schema and the column is a scalar."),
+    MILLRACE_OPTION_CHOICE(struct options, nulls, .choices = nulls_choices, .fallback = "keep",
+                           .help = "With default, a null takes its schema's default, or else its "
+                                   "column's DEFAULT, even where the column is Nullable."),
+    MILLRACE_OPTION_CHOICE(
+        struct options, ambiguous_epochs, .choices = ambiguous_choices, .fallback = "reject",
+        .help = "Whether an integer that falls in 1970 as ticks, but in this century in a coarser "
+                "unit, is refused, or stored as ticks with a warning."),
     MILLRACE_OPTION_PAIRS(struct options, time_units,
                           .help = "Unit of the plain numbers in a time column, as \"column=ms\": "
                                   "s, ms, us or ns."),
@@ -252,8 +274,12 @@ option_for_fields(const struct options *options)
         return "debezium";
     if (options->evolve)
         return "evolve";
-    if (options->missing == MISSING_REJECT)
+    if (options->missing != MISSING_FILL)
         return "missing";
+    if (options->nulls != NULLS_KEEP)
+        return "nulls";
+    if (options->ambiguous_epochs != AMBIGUOUS_REJECT)
+        return "ambiguous_epochs";
     if (options->time_units.count > 0)
         return "time_units";
     return options->time_formats.count > 0 ? "time_formats" : NULL;
@@ -288,6 +314,44 @@ check_debezium(const struct options *options, struct millrace_error *error)
     return MILLRACE_OK;
 }
 
+static bool
+has_its_default(const struct options *options, const struct millrace_option *row)
+{
+    const void *const member = (const char *)options + row->offset;
+
+    switch (row->type) {
+    case MILLRACE_OPTION_TYPE_BOOL:
+        return !*(const bool *)member;
+    case MILLRACE_OPTION_TYPE_INTEGER:
+        return *(const int64_t *)member == strtoll(row->fallback, NULL, 10);
+    case MILLRACE_OPTION_TYPE_CHOICE:
+        return strcmp(row->choices[*(const int *)member], row->fallback) == 0;
+    default: {
+        const char *const text = *(const char *const *)member;
+
+        return text == NULL || (row->fallback != NULL && strcmp(text, row->fallback) == 0);
+    }
+    }
+}
+
+/* Refuses the options named after a feature that is off. */
+static enum millrace_status
+check_idle(const struct options *options, const char *feature, struct millrace_error *error)
+{
+    const size_t length = strlen(feature);
+
+    for (const struct millrace_option *row = options_table; row->member != NULL; row++) {
+        const char *const key = millrace_option_key(row);
+
+        if (strncmp(key, feature, length) == 0 && key[length] == '_' &&
+            !has_its_default(options, row))
+            return millrace_fail_option(error, key,
+                                        "%s does nothing without %s; add %s = true, or remove it",
+                                        key, feature, feature);
+    }
+    return MILLRACE_OK;
+}
+
 enum millrace_status
 options_check(const struct options *options, enum millrace_delivery delivery,
               struct millrace_error *error)
@@ -300,8 +364,11 @@ options_check(const struct options *options, enum millrace_delivery delivery,
         status = settings_check(options->settings, delivery, error);
     if (status == MILLRACE_OK)
         status = check_values(options, error);
-    if (status == MILLRACE_OK && options->debezium)
-        status = check_debezium(options, error);
+    if (status == MILLRACE_OK)
+        status = options->debezium ? check_debezium(options, error)
+                                   : check_idle(options, "debezium", error);
+    if (status == MILLRACE_OK && !options->evolve)
+        status = check_idle(options, "evolve", error);
     if (status == MILLRACE_OK && options->insert_format != FORMAT_NATIVE)
         status = check_text(options, delivery, error);
     return status;

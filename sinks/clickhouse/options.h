@@ -12,12 +12,24 @@
 
 enum missing {
     MISSING_FILL,
-    MISSING_REJECT
+    MISSING_REJECT,
+    MISSING_REJECT_TYPED
+};
+
+enum nulls {
+    NULLS_KEEP,
+    NULLS_DEFAULT
+};
+
+enum ambiguous_epochs {
+    AMBIGUOUS_REJECT,
+    AMBIGUOUS_STORE
 };
 
 enum unknown_table {
     UNKNOWN_TABLE_BLOCK,
-    UNKNOWN_TABLE_REJECT
+    UNKNOWN_TABLE_REJECT,
+    UNKNOWN_TABLE_SKIP
 };
 
 enum insert_format {
@@ -58,8 +70,10 @@ struct options {
     const char *database_separator;
     int unknown_table; /* enum unknown_table */
     struct millrace_pairs settings;
-    int insert_format; /* enum insert_format */
-    int missing;       /* enum missing */
+    int insert_format;    /* enum insert_format */
+    int missing;          /* enum missing */
+    int nulls;            /* enum nulls */
+    int ambiguous_epochs; /* enum ambiguous_epochs */
     struct millrace_pairs time_units;
     struct millrace_pairs time_formats;
     bool evolve;

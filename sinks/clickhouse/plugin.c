@@ -1,9 +1,11 @@
 /* The ClickHouse sink's descriptor.
  * SPDX-License-Identifier: Apache-2.0 */
+#include "settings.h"
 #include "sink.h"
 #include "state/state.h"
 
 #include <millrace/extension/dry-run.h>
+#include <millrace/extension/text-values.h>
 #include <millrace/plugin.h>
 
 #include <errno.h>
@@ -25,6 +27,11 @@ sink_open(void *self, const struct millrace_host *host, struct millrace_error *e
     if (getentropy(&sink->nonce, sizeof sink->nonce) != 0)
         return millrace_fail(error, MILLRACE_FAILED, "cannot get random bytes: %s",
                              strerror(errno));
+    if (settings_skip_the_wait(sink->options.settings))
+        millrace_log_once(host, MILLRACE_WARNING,
+                          "with wait_for_async_insert=0, offsets are committed before rows are "
+                          "stored, so rows are lost if ClickHouse stops or refuses them");
+    sink->tables.host = host;
     if (sink->options.debezium) {
         sink->tables.debezium = debezium_new(&sink->options, host);
         if (sink->tables.debezium == NULL)
@@ -109,8 +116,10 @@ sink_extension(const void *self, const char *id)
 {
     static const struct millrace_deduplication deduplication = {.assess = sink_assess};
     static const struct millrace_dry_run dry_run = {.try_batch = sink_try_batch};
+    const struct sink *const sink = self;
 
-    (void)self;
+    if (strcmp(id, MILLRACE_EXTENSION_TEXT_VALUES) == 0)
+        return sink->options.insert_format != FORMAT_NATIVE ? sink : NULL;
     if (strcmp(id, MILLRACE_EXTENSION_DEDUPLICATION) == 0)
         return &deduplication;
     if (strcmp(id, MILLRACE_EXTENSION_DRY_RUN) == 0)

@@ -10,10 +10,11 @@
 #define UNREACHABLE_ROWS "4294967296" /* the server warns of any more */
 #define FIRST_FOR_TEXT "input_format_parallel_parsing"
 
-/* What another value would do. At-least-once delivery can bear the first two. */
+/* What another value would do. At-least-once delivery can bear the first three. */
 enum harm {
     STOPS_DEDUPLICATION, /* these override each other, so the user's choice replaces them all */
     REPEATS_ROWS,
+    ANSWERS_EARLY, /* with a warning */
     LOSES_ROWS,
     CHANGES_VALUES,
     BLOCKS_FOR_EVER
@@ -22,6 +23,7 @@ enum harm {
 static const char *const harms[] = {
     [STOPS_DEDUPLICATION] = "would store a retried batch twice",
     [REPEATS_ROWS] = "could store a retried batch twice",
+    [ANSWERS_EARLY] = "would report rows as stored before they are",
     [LOSES_ROWS] = "could report rows as stored that are not",
     [CHANGES_VALUES] = "could change values or misread them",
     [BLOCKS_FOR_EVER] = "could refuse a batch for ever, as batches are never split",
@@ -49,7 +51,7 @@ static const struct pin {
     {"max_insert_threads", "1", REPEATS_ROWS, NULL},
     {"insert_distributed_one_random_shard", "0", REPEATS_ROWS, NULL},
     {"distributed_foreground_insert", "1", REPEATS_ROWS, "insert_distributed_sync"},
-    {"wait_for_async_insert", "1", LOSES_ROWS, NULL},
+    {"wait_for_async_insert", "1", ANSWERS_EARLY, NULL},
     {"materialized_views_ignore_errors", "0", LOSES_ROWS, NULL},
     {"input_format_connection_handling", "0", LOSES_ROWS, NULL},
     {"timeout_overflow_mode", "throw", LOSES_ROWS, NULL},
@@ -148,7 +150,7 @@ check_one(struct millrace_pair setting, settings_set pinned, enum millrace_deliv
     if (pin == NULL || settings_means(setting.value, pin->value))
         return MILLRACE_OK;
 
-    const bool bearable = pin->harm == STOPS_DEDUPLICATION || pin->harm == REPEATS_ROWS;
+    const bool bearable = pin->harm <= ANSWERS_EARLY;
     if (bearable && delivery == MILLRACE_DELIVERY_AT_LEAST_ONCE)
         return MILLRACE_OK;
     return millrace_fail_option(error, "settings", "%s=%s %s; remove it%s", name, setting.value,
@@ -193,6 +195,14 @@ settings_ask_for_async(struct millrace_pairs settings)
     const char *const value = millrace_pairs_find(settings, "async_insert");
 
     return value != NULL && settings_means(value, "1");
+}
+
+bool
+settings_skip_the_wait(struct millrace_pairs settings)
+{
+    const char *const value = millrace_pairs_find(settings, "wait_for_async_insert");
+
+    return value != NULL && !settings_means(value, "1");
 }
 
 void

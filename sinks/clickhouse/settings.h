@@ -26,6 +26,9 @@ bool settings_means(const char *written, const char *value);
 
 bool settings_ask_for_async(struct millrace_pairs settings);
 
+/* Whether the server is told to answer before it has stored the rows. */
+bool settings_skip_the_wait(struct millrace_pairs settings);
+
 /* Appends the names of the pinned settings as SQL strings, between commas. */
 void settings_list_pinned(struct draft *sql);
 

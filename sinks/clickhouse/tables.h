@@ -32,6 +32,7 @@ struct table {
 /* All zeros may be closed. */
 struct tables {
     const struct options *options;
+    const struct millrace_host *host;
     struct debezium *debezium; /* owned; NULL unless that option is set */
     struct millrace_arena arena;
     struct native_options values;
