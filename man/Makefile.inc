@@ -7,12 +7,14 @@ dist_doc_DATA = \
 	docs/clickhouse.md \
 	docs/commands.md \
 	docs/configuration.md \
+	docs/connect.md \
 	docs/converters.md \
 	docs/debezium.md \
 	docs/delivery.md \
 	docs/evolution.md \
 	docs/kafka.md \
 	docs/keepermap.md \
+	docs/migration.md \
 	docs/performance.md \
 	docs/protobuf.md \
 	docs/registry.md \

@@ -329,10 +329,11 @@ schedule_seal(struct protocol *protocol, struct moment now)
     if (protocol->filling_rows == 0 || (!opening && protocol->filling_rows == protocol->rows_seen))
         return;
     if (opening) {
-        protocol->earliest_seal_ms = protocol->last_seal_ms + limits->time / MOST_EARLY_SEALS;
+        protocol->earliest_seal_ms = protocol->last_row_ms + limits->time / MOST_EARLY_SEALS;
         protocol->opened_ms = now.steady_ms;
     }
     protocol->rows_seen = protocol->filling_rows;
+    protocol->last_row_ms = now.steady_ms;
     protocol->seal_at_ms = protocol->opened_ms + limits->time;
 
     const int64_t pause_ms = now.steady_ms + limits->quiet;
@@ -340,7 +341,6 @@ schedule_seal(struct protocol *protocol, struct moment now)
         pause_ms > protocol->earliest_seal_ms ? pause_ms : protocol->earliest_seal_ms;
     if (limits->quiet > 0 && early_ms < protocol->seal_at_ms)
         protocol->seal_at_ms = early_ms;
-    protocol->last_seal_ms = early_ms;
 }
 
 static void

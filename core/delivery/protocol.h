@@ -128,7 +128,7 @@ struct protocol {
     int64_t filling_rows;
     int64_t filling_bytes;
     int64_t opened_ms;        /* when the filling batch was first seen to hold something */
-    int64_t last_seal_ms;     /* about */
+    int64_t last_row_ms;      /* when it was last seen to grow, or the one before it */
     int64_t earliest_seal_ms; /* for a pause in the input */
     int64_t rows_seen;
     int64_t seal_at_ms; /* zero until the filling batch is first seen to hold something */

@@ -106,6 +106,8 @@ static bool
 may_stray(const struct options *options, const struct destination *destination,
           const struct millrace_record *record)
 {
+    if (options->unknown_table == UNKNOWN_TABLE_SKIP)
+        return true;
     return options->unknown_table == UNKNOWN_TABLE_REJECT && !destination->configured &&
            !millrace_text_equal(record->destination,
                                 millrace_text_of(record->message->origin.topic));
@@ -117,8 +119,17 @@ miss_table(struct batch *batch, struct tables *tables, struct millrace_text name
 {
     if (!strays || !tables_lack(tables, name))
         return tables_want(tables, name, strays, MILLRACE_PENDING, error);
+
+    const size_t strays_before = batch->strays.hashes.length;
     if (!strays_add(&batch->strays, name))
         return millrace_fail_memory(error);
+    if (tables->options->unknown_table == UNKNOWN_TABLE_SKIP) {
+        if (batch->strays.hashes.length > strays_before)
+            millrace_log_once(tables->host, MILLRACE_WARNING,
+                              "table %s of database %s does not exist, so its records are dropped",
+                              name.data, database_of(tables->options, name));
+        return MILLRACE_OK;
+    }
     (void)millrace_fail(
         error, MILLRACE_BAD_RECORD,
         "the record is routed to table %s of database %s, which does not exist; "

@@ -177,6 +177,9 @@ options_for_values(const struct options *options, struct millrace_arena *arena,
 {
     *values = (struct native_options){
         .reject_missing = options->missing == MISSING_REJECT,
+        .reject_typed_missing = options->missing == MISSING_REJECT_TYPED,
+        .null_as_default = options->nulls == NULLS_DEFAULT,
+        .store_ambiguous = options->ambiguous_epochs == AMBIGUOUS_STORE,
         .time_unit_count = options->time_units.count,
         .time_format_count = options->time_formats.count,
     };

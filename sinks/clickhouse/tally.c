@@ -112,6 +112,14 @@ report(void *context, enum native_count what, const char *name, uint64_t amount)
 {
     const struct origin *const origin = context;
 
+    if (what == NATIVE_EPOCH_DOUBTED) {
+        millrace_log_once(
+            origin->host, MILLRACE_WARNING,
+            "column \"%s\" of %s.%s is given integers that fall in 1970 as its ticks; "
+            "if they count a coarser unit, say which in time_units",
+            name, origin->database, origin->table);
+        return;
+    }
     if (what == NATIVE_ZEROS_FILLED) {
         count(origin, &zeros_filled, name, amount);
         millrace_log_once(origin->host, MILLRACE_WARNING,

@@ -89,6 +89,7 @@ native_block_clear(struct native_block *block)
     millrace_arena_release(&block->packing);
     encoding->bytes = 0;
     memset(encoding->zeros, 0, block->layout->column_count * sizeof *encoding->zeros);
+    encoding->doubted = NULL;
     memset(encoding->ignored, 0, sizeof encoding->ignored);
     native_block_save(block);
 }
@@ -285,6 +286,27 @@ fill_columns(struct native_block *block, const struct plan *plan,
     return STORED;
 }
 
+/* The record's values, or a copy with defaults for its nulls. NULL if memory has run out. */
+static const struct millrace_value *
+with_defaults(const struct object *record, struct millrace_arena *scratch)
+{
+    struct millrace_value *copy = NULL;
+
+    for (uint32_t i = 0; i < record->count; i++) {
+        if (!is_null(&record->values[i]) ||
+            default_of(&record->fields[i])->type == record->values[i].type)
+            continue;
+        if (copy == NULL) {
+            copy = millrace_arena_alloc(scratch, record->count * sizeof *copy);
+            if (copy == NULL)
+                return NULL;
+            memcpy(copy, record->values, record->count * sizeof *copy);
+        }
+        copy[i] = *default_of(&record->fields[i]);
+    }
+    return copy != NULL ? copy : record->values;
+}
+
 static enum outcome
 append_row(struct native_block *block, const struct millrace_value *value)
 {
@@ -304,9 +326,19 @@ append_row(struct native_block *block, const struct millrace_value *value)
     if (!has_matched_field(&record, plan))
         return refuse_unmatched(&record, encoding);
 
-    const enum outcome outcome = fill_columns(block, plan, record.values);
+    const struct millrace_value *const values =
+        layout->null_as_default ? with_defaults(&record, &encoding->writer->workspace->scratch)
+                                : record.values;
+    if (values == NULL)
+        return out_of_memory(encoding);
+
+    const enum outcome outcome = fill_columns(block, plan, values);
     if (outcome != STORED)
         return outcome;
+    for (uint32_t i = 0; i < layout->zeroed_scalar_count && has_schema(&record); i++) {
+        if (!block_row_has(block, layout->zeroed_scalars[i]))
+            return block_refuse_missing(block, layout->zeroed_scalars[i]);
+    }
     count_ignored(plan, &record, encoding);
     return plan->nest_count > 0 ? block_fill_nests(block, plan, &record) : STORED;
 }
@@ -376,6 +408,8 @@ native_block_counts(const struct native_block *block,
             report(context, NATIVE_ZEROS_FILLED, block->layout->columns[i].description.name.data,
                    count);
     }
+    if (encoding->doubted != NULL)
+        report(context, NATIVE_EPOCH_DOUBTED, encoding->doubted->description.name.data, 1);
     for (size_t i = 0; i <= MOST_IGNORED_NAMES; i++) {
         if (encoding->ignored[i].count > 0)
             report(context, NATIVE_FIELD_IGNORED,

@@ -54,9 +54,10 @@ refuse_missing(const struct type *type, struct encoding *encoding)
                             shown_length(type), type->name.data);
     else
         (void)millrace_fail(encoding->error, MILLRACE_BAD_RECORD,
-                            "absent, null or empty, and missing = \"reject\" allows no zero in its "
+                            "absent, null or empty, and missing = \"%s\" allows no zero in its "
                             "place; send a value, or make the column Nullable or give it a "
-                            "DEFAULT");
+                            "DEFAULT",
+                            encoding->writer->layout->reject_missing ? "reject" : "reject-typed");
     return REFUSED;
 }
 

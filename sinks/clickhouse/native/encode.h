@@ -22,10 +22,11 @@ struct tally {
 struct encoding {
     struct native_writer *writer;
     struct millrace_error *error;
-    size_t bytes;        /* held beyond the blank size of each row */
-    uint64_t savepoint;  /* counts them */
-    bool probing;        /* the value is only being tried, so nothing is counted */
-    struct tally *zeros; /* for each column, those filled inside its values */
+    size_t bytes;                       /* held beyond the blank size of each row */
+    uint64_t savepoint;                 /* counts them */
+    bool probing;                       /* the value is only being tried, so nothing is counted */
+    struct tally *zeros;                /* for each column, those filled inside its values */
+    const struct table_column *doubted; /* the last that stored an ambiguous epoch */
     struct tally ignored[MOST_IGNORED_NAMES + 1];
 };
 
@@ -123,5 +124,14 @@ bool decimal_within(const struct millrace_decimal *decimal, const uint64_t bound
 
 /* What a date, timestamp or time column holds, in ISO 8601. */
 void format_ticks(const struct type *type, int64_t ticks, char text[MILLRACE_CALENDAR_TEXT_SIZE]);
+
+/* For nulls = "default": what stands in for a field that is null or absent. */
+static inline const struct millrace_value *
+default_of(const struct millrace_field *field)
+{
+    static const struct millrace_value absent = {.type = MILLRACE_TYPE_ABSENT};
+
+    return field->fallback != NULL && !is_null(field->fallback) ? field->fallback : &absent;
+}
 
 #endif

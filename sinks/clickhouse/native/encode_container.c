@@ -177,6 +177,7 @@ encode_by_name(struct column *column, const struct millrace_value *value, struct
                struct encoding *encoding)
 {
     static const struct millrace_value absent = {.type = MILLRACE_TYPE_ABSENT};
+    const struct native_layout *const layout = encoding->writer->layout;
     const struct plan *const plan = writer_plan(encoding->writer, &column->type->member_names,
                                                 column->owner->description.name, object);
     enum outcome outcome = STORED;
@@ -189,9 +190,15 @@ encode_by_name(struct column *column, const struct millrace_value *value, struct
     count_ignored(plan, object, encoding);
     for (uint32_t i = 0; outcome == STORED && i < column->child_count; i++) {
         const bool given = next < plan->matched_count && plan->matched[next].to == i;
+        const uint32_t field = given ? plan->matched[next++].field : 0;
+        const struct millrace_value *element = given ? &object->values[field] : &absent;
 
-        outcome = encode_element(
-            column, i, given ? &object->values[plan->matched[next++].field] : &absent, encoding);
+        if (is_null(element) && given && layout->null_as_default)
+            element = default_of(&object->fields[field]);
+        if (is_null(element) && layout->reject_typed_missing && has_schema(object) &&
+            type_is_scalar(column->children[i].type))
+            return failed_in_element(refuse_missing(NULL, encoding), encoding, column->type, i);
+        outcome = encode_element(column, i, element, encoding);
     }
     return outcome;
 }

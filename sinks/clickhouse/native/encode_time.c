@@ -131,7 +131,9 @@ store_plain_integer(struct column *column, const struct millrace_value *value,
 {
     const char *const unit = likelier_unit(column->type, ticks);
 
-    if (unit != NULL)
+    if (unit != NULL && encoding->writer->layout->store_ambiguous)
+        encoding->doubted = column->owner;
+    else if (unit != NULL)
         return refuse(column, value, encoding,
                       "as ticks it falls in 1970, so its unit is in doubt; say which it is, as in "
                       "time_units = [\"%s=%s\"]",

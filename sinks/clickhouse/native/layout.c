@@ -154,6 +154,23 @@ describe_columns(struct native_layout *layout, const struct native_column_descri
     return layout_find_targets(layout);
 }
 
+static bool
+list_zeroed_scalars(struct native_layout *layout)
+{
+    layout->zeroed_scalars =
+        millrace_arena_array(&layout->arena, layout->column_count, sizeof *layout->zeroed_scalars);
+    if (layout->zeroed_scalars == NULL)
+        return false;
+    for (uint32_t i = 0; i < layout->column_count; i++) {
+        const struct table_column *const column = &layout->columns[i];
+
+        if (column->fallback == FALLBACK_ZERO && column->description.default_kind.length == 0 &&
+            column->type != NULL && type_is_scalar(type_without_low_cardinality(column->type)))
+            layout->zeroed_scalars[layout->zeroed_scalar_count++] = i;
+    }
+    return true;
+}
+
 enum millrace_status
 native_layout_new(const struct native_column_description *columns, size_t count,
                   const char *server_zone, const struct native_options *options,
@@ -167,10 +184,15 @@ native_layout_new(const struct native_column_description *columns, size_t count,
     made->server_zone = millrace_text_of(server_zone);
     made->far_timestamps = options->far_timestamps;
     made->reject_missing = options->reject_missing;
+    made->reject_typed_missing = options->reject_typed_missing;
+    made->null_as_default = options->null_as_default;
+    made->store_ambiguous = options->store_ambiguous;
 
-    const enum millrace_status status = describe_columns(made, columns, count)
-                                            ? apply_time_options(made, options, error)
-                                            : millrace_fail_memory(error);
+    const enum millrace_status status =
+        describe_columns(made, columns, count) &&
+                (!made->reject_typed_missing || list_zeroed_scalars(made))
+            ? apply_time_options(made, options, error)
+            : millrace_fail_memory(error);
     if (status == MILLRACE_OK)
         *layout = made;
     else

@@ -58,8 +58,13 @@ struct native_layout {
     struct millrace_text server_zone;
     bool far_timestamps;
     bool reject_missing;
+    bool reject_typed_missing;
+    bool null_as_default;
+    bool store_ambiguous;
     struct table_column *columns;
     uint32_t column_count;
+    uint32_t *zeroed_scalars; /* with reject_typed_missing, the columns that it is about */
+    uint32_t zeroed_scalar_count;
     struct nest *nests;
     uint32_t nest_count;
     struct target *targets; /* the columns come first, under their own indexes */

@@ -44,7 +44,10 @@ struct native_column_option {
 };
 
 struct native_options {
-    bool reject_missing; /* missing = "reject" */
+    bool reject_missing;       /* missing = "reject" */
+    bool reject_typed_missing; /* missing = "reject-typed" */
+    bool null_as_default;      /* nulls = "default" */
+    bool store_ambiguous;      /* ambiguous_epochs = "store" */
     const struct native_column_option *time_units;
     size_t time_unit_count;
     const struct native_column_option *time_formats;
@@ -129,8 +132,9 @@ enum millrace_status native_block_finish(struct native_block *block, struct nati
                                          struct millrace_error *error);
 
 enum native_count {
-    NATIVE_ZEROS_FILLED, /* `name` is a column */
-    NATIVE_FIELD_IGNORED /* `name` is a field; NULL for all beyond a writer's first 256 names */
+    NATIVE_ZEROS_FILLED,  /* `name` is a column */
+    NATIVE_EPOCH_DOUBTED, /* `name` is the last column that stored an ambiguous epoch */
+    NATIVE_FIELD_IGNORED  /* `name` is a field; NULL for all beyond a writer's first 256 names */
 };
 
 /* Calls `report` for each count that is not zero. `name` lasts as long as the block. */

@@ -70,7 +70,7 @@ settings_are_judged_by_the_delivery(void **state)
         {{"insert_deduplicate", "0"}, false, true},
         {{"insert_distributed_sync", "false"}, false, true},
         {{"min_insert_block_size_rows", "10"}, false, true},
-        {{"wait_for_async_insert", "0"}, false, false},
+        {{"wait_for_async_insert", "0"}, false, true},
         {{"materialized_views_ignore_errors", "1"}, false, false},
         {{"input_format_native_allow_types_conversion", "1"}, false, false},
         {{"insert_deduplication_token", "x"}, false, false},
