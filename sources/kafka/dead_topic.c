@@ -94,7 +94,9 @@ static rd_kafka_resp_err_t
 create(const struct admin *admin, const char *topic, int64_t limit)
 {
     char text[sizeof "-9223372036854775808"];
-    rd_kafka_NewTopic_t *wanted = rd_kafka_NewTopic_new(topic, 1, -1, NULL, 0);
+    const int replicas = (int)admin->client->settings->dead_letter_replicas;
+    rd_kafka_NewTopic_t *wanted =
+        rd_kafka_NewTopic_new(topic, 1, replicas > 0 ? replicas : -1, NULL, 0);
 
     if (wanted == NULL)
         return RD_KAFKA_RESP_ERR__INVALID_ARG;

@@ -15,6 +15,7 @@
 
 struct kafka {
     struct settings settings; /* first, as the options are described from there */
+    struct settings postman_settings;
     struct stream stream;
     struct rereader rereader;
     struct postman postman;
@@ -34,6 +35,11 @@ static const struct millrace_option options[] = {
     MILLRACE_OPTION_PAIRS(struct settings, properties, .secret = true,
                           .help = "librdkafka's properties. Those that would break delivery are "
                                   "refused."),
+    MILLRACE_OPTION_PAIRS(struct settings, dead_letter_properties, .secret = true,
+                          .help = "Properties for writing dead letters, in place of those above."),
+    MILLRACE_OPTION_INTEGER(struct settings, dead_letter_replicas, .maximum = INT16_MAX,
+                            .help = "Replication factor of the dead-letter topic, if it has to be "
+                                    "created. By default the brokers'."),
     MILLRACE_OPTION_END,
 };
 
@@ -51,7 +57,8 @@ kafka_open(void *self, const struct millrace_host *host, struct millrace_error *
     struct kafka *const kafka = self;
 
     kafka->rereader.client = (struct client){.settings = &kafka->settings, .host = host};
-    kafka->postman.client = kafka->rereader.client;
+    kafka->postman_settings = settings_for_dead_letters(&kafka->settings);
+    kafka->postman.client = (struct client){.settings = &kafka->postman_settings, .host = host};
     return stream_open(&kafka->stream, &kafka->settings, host, error);
 }
 

@@ -8,8 +8,11 @@
 
 #include <millrace/pattern.h>
 
+#include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define LONGEST_TOPIC 249
 #define MOST_PROPERTIES 512
@@ -175,6 +178,91 @@ check_properties(const struct settings *settings, struct millrace_error *error)
     return status;
 }
 
+struct settings
+settings_for_dead_letters(const struct settings *settings)
+{
+    struct settings own = *settings;
+
+    if (own.dead_letter_properties.count > 0)
+        own.properties = own.dead_letter_properties;
+    return own;
+}
+
+/* The files are only read when a client starts, since they may be replaced until then. */
+static enum millrace_status
+leave_out_files(rd_kafka_conf_t *conf, struct millrace_pairs properties,
+                struct millrace_error *error)
+{
+    for (size_t i = 0; i < properties.count; i++) {
+        const struct millrace_pair *const property = &properties.items[i];
+
+        if (fnmatch("ssl.*.location", property->key, 0) != 0)
+            continue;
+        if (access(property->value, R_OK) != 0 && strcmp(property->value, "probe") != 0)
+            return millrace_fail_option(
+                error, "properties",
+                "the file of %s cannot be read: %s; check its path and permissions", property->key,
+                strerror(errno));
+        (void)rd_kafka_conf_set(conf, property->key, NULL, NULL, 0);
+    }
+    return MILLRACE_OK;
+}
+
+/* Only in making a client does librdkafka hold properties against each other. One with no brokers
+ * contacts nothing. */
+static enum millrace_status
+try_client(const struct settings *settings, const struct millrace_host *host, enum role role,
+           struct millrace_error *error)
+{
+    struct client client = {.settings = settings, .host = host};
+    rd_kafka_conf_t *const conf = client_configure(&client, role, error);
+    char reason[CLIENT_REASON_SIZE];
+
+    if (conf == NULL)
+        return MILLRACE_FAILED;
+    (void)rd_kafka_conf_set(conf, "bootstrap.servers", NULL, NULL, 0);
+    (void)rd_kafka_conf_set(conf, "sasl.kerberos.min.time.before.relogin", "0", NULL,
+                            0); /* no kinit */
+    rd_kafka_conf_set_log_cb(conf, NULL);
+
+    const enum millrace_status status = leave_out_files(conf, settings->properties, error);
+    rd_kafka_t *const handle =
+        status == MILLRACE_OK
+            ? rd_kafka_new(role == ROLE_PRODUCER ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf,
+                           reason, sizeof reason)
+            : NULL;
+    if (handle != NULL) {
+        rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+        return MILLRACE_OK;
+    }
+    rd_kafka_conf_destroy(conf);
+    return status != MILLRACE_OK
+               ? status
+               : millrace_fail_option(
+                     error, "properties",
+                     "librdkafka refuses the properties: %s; see its CONFIGURATION.md", reason);
+}
+
+static enum millrace_status
+check_clients(const struct settings *settings, const struct millrace_host *host,
+              struct millrace_error *error)
+{
+    const struct settings producer = settings_for_dead_letters(settings);
+    const bool has_own = settings->dead_letter_properties.count > 0;
+    enum millrace_status status = check_properties(settings, error);
+
+    if (status == MILLRACE_OK && settings->properties.count > 0)
+        status = try_client(settings, host, ROLE_MEMBER, error);
+    if (status != MILLRACE_OK || host->dead_letter_topic == NULL || producer.properties.count == 0)
+        return status;
+    status = check_properties(&producer, error);
+    if (status == MILLRACE_OK)
+        status = try_client(&producer, host, ROLE_PRODUCER, error);
+    return status == MILLRACE_OK || !has_own
+               ? status
+               : millrace_fail_option(error, "dead_letter_properties", "%s", error->message);
+}
+
 static enum millrace_status
 check_topic_name(const char *name, const char *key, struct millrace_error *error)
 {
@@ -242,5 +330,5 @@ settings_check(const struct settings *settings, const struct millrace_host *host
                                     "the group is empty; name one, or leave it out");
 
     const enum millrace_status status = check_topics(settings, host, error);
-    return status == MILLRACE_OK ? check_properties(settings, error) : status;
+    return status == MILLRACE_OK ? check_clients(settings, host, error) : status;
 }

@@ -35,6 +35,13 @@ tests_unit_program_test_config_SOURCES = \
 tests_unit_program_test_config_CPPFLAGS = $(PROGRAM_TEST_FLAGS)
 tests_unit_program_test_config_LDADD = core/libconfiguration.la core/liblog.la $(LIBS_FOR_TESTS)
 
+check_PROGRAMS += tests/unit/program/test-connect
+tests_unit_program_test_connect_SOURCES = \
+	tests/unit/program/test-connect.c $(PROGRAM_TEST_SUPPORT)
+tests_unit_program_test_connect_CPPFLAGS = \
+	$(PROGRAM_TEST_FLAGS) -DSOURCE_DIRECTORY='"$(abs_srcdir)"'
+tests_unit_program_test_connect_LDADD = core/libconfiguration.la core/liblog.la $(LIBS_FOR_TESTS)
+
 check_PROGRAMS += tests/unit/program/test-file-source
 tests_unit_program_test_file_source_SOURCES = \
 	tests/unit/program/test-file-source.c $(PROGRAM_TEST_SUPPORT)
@@ -71,5 +78,11 @@ tests_fuzz_fuzz_config_SOURCES = tests/fuzz/fuzz-config.c
 tests_fuzz_fuzz_config_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_fuzz_fuzz_config_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_config_LDADD = core/libconfiguration.la core/liblog.la $(LIBMILLRACE)
+
+noinst_PROGRAMS += tests/fuzz/fuzz-connect
+tests_fuzz_fuzz_connect_SOURCES = tests/fuzz/fuzz-connect.c
+tests_fuzz_fuzz_connect_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_fuzz_fuzz_connect_LDFLAGS = $(LINK_AS_FUZZER)
+tests_fuzz_fuzz_connect_LDADD = core/libconfiguration.la core/liblog.la $(LIBMILLRACE)
 endif
-EXTRA_DIST += tests/fuzz/corpus/config
+EXTRA_DIST += tests/fuzz/corpus/config tests/fuzz/corpus/connect
