@@ -197,13 +197,14 @@ def test_verification_can_be_turned_off(rig: Rig):
 def test_a_key_that_cannot_be_used_stops_it_at_the_start(rig: Rig, monkeypatch: pytest.MonkeyPatch):
     cases = [
         (pem(password=f"{SECRET}x"), "ssl.key.location"),
-        (pem("absent"), "ssl.certificate.location"),
         ([*PKCS12, f"ssl.keystore.password={SECRET}x"], "PKCS#12"),
     ]
     monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # see create_handle in client.c
     for properties, cause in cases:
         log = rig.millrace("run", "--until-end", config(rig, "MUTUAL", properties), status=1).stderr
         assert re.search(f"{cause}.*files and passwords", log)
+    log = rig.millrace("check", config(rig, "MUTUAL", pem("absent")), status=2).stderr
+    assert "ssl.certificate.location cannot be read" in log
     expect_no_secret(rig)
 
 

@@ -176,6 +176,7 @@ def test_decoded_records_block_rather_than_die(rig: Rig):
     rig.create_table()
     rig.create_topic()
     rig.produce_ids([1])
-    child = rig.start("run", rig.config(DEAD_LETTERS, sink='insert_format = "JSON";'))
+    transform = 'transforms = ( { plugin = "flatten"; } );'  # without one, check would refuse it
+    child = rig.start("run", rig.config(DEAD_LETTERS, transform, sink='insert_format = "JSON";'))
     rig.wait_until("it says why", lambda: "use the string or bytes converter" in child.stderr)
     assert rig.dead_letters() == []
