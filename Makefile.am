@@ -27,6 +27,7 @@ EXTRA_DIST = LICENSE README.md autogen.sh
 TESTS = $(check_PROGRAMS)
 
 include plugins/lib/Makefile.inc
+include plugins/examples/Makefile.inc
 include core/Makefile.inc
 include core/letters/Makefile.inc
 include web/Makefile.inc

@@ -89,3 +89,4 @@ include core/fleet/Makefile.inc
 include core/connect/Makefile.inc
 include core/pipeline/Makefile.inc
 include core/commands/Makefile.inc
+include core/conformance/Makefile.inc

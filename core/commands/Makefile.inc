@@ -1,8 +1,10 @@
 # The program itself, and ./millrace, which runs it from the build tree.
 
 bin_PROGRAMS += core/millrace
-core_millrace_SOURCES = core/commands/main.c
-core_millrace_CPPFLAGS = $(CORE_CPPFLAGS)
+core_millrace_SOURCES = core/commands/main.c core/commands/sdk.c
+core_millrace_CPPFLAGS = $(CORE_CPPFLAGS) -DEXAMPLES_DIRECTORY='"$(examplesdir)"' \
+	-DTEST_PLUGIN_PROGRAM='"$(pkglibexecdir)/test-plugin"'
+$(core_millrace_OBJECTS): Makefile
 core_millrace_LDADD = core/libletters.la \
 	core/libcommands.la core/libconfiguration.la core/libpipeline.la \
 	core/liblog.la $(LIBMILLRACE)

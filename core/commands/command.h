@@ -23,6 +23,7 @@ enum flag {
     FLAG_WORKER,
     FLAG_WITH_SECRETS,
     FLAG_PLUGIN_PATH,
+    FLAG_INPUT,
     FLAG_JSON,
     FLAG_LOG_FORMAT,
     FLAG_LOG_LEVEL,
@@ -52,6 +53,8 @@ extern const struct command offsets_command;
 extern const struct command dead_letters_command;
 extern const struct command import_command;
 extern const struct command plugins_command;
+extern const struct command new_plugin_command;
+extern const struct command test_plugin_command;
 
 /* Puts problems with a configuration in the log. */
 extern const struct complaints logged_complaints;

@@ -23,6 +23,7 @@ static const struct {
     [FLAG_WORKER] = {"--worker", "FILE", "a Kafka Connect worker's properties"},
     [FLAG_WITH_SECRETS] = {"--with-secrets", NULL, "print the secrets that the files spell out"},
     [FLAG_PLUGIN_PATH] = {"--plugin-path", "DIRECTORY", "search here first; repeatable"},
+    [FLAG_INPUT] = {"--input", "FILE", "messages to try as well, one a line"},
     [FLAG_JSON] = {"--json", NULL, "print the result as JSON"},
     [FLAG_LOG_FORMAT] = {"--log-format", "FORMAT", "text (the default) or json"},
     [FLAG_LOG_LEVEL] = {"--log-level", "LEVEL", "debug, info (the default), warning or error"},

@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&run_command,     &check_command,
-                                                 &offsets_command, &dead_letters_command,
-                                                 &import_command,  &plugins_command};
+static const struct command *const commands[] = {
+    &run_command,    &check_command,   &offsets_command,    &dead_letters_command,
+    &import_command, &plugins_command, &new_plugin_command, &test_plugin_command};
 
 struct log_settings {
     int format;

@@ -171,6 +171,7 @@ load_file(const char *path, enum millrace_kind kind, const char *name, struct mi
 
     if (declared == NULL)
         return MILLRACE_INVALID;
+    loaded->declared = declared;
     loaded->plugin = descriptor_adopt(declared, kind, name, arena, error);
     if (loaded->plugin == NULL)
         return millrace_fail(error, MILLRACE_INVALID, "%s %s", path, error->message);
@@ -199,4 +200,29 @@ loader_load(struct millrace_list directories, enum millrace_kind kind, const cha
             return load_file(path, kind, spelling, arena, loaded, error);
     }
     return refuse_unknown(directories, kind, name, names, error);
+}
+
+enum millrace_status
+loader_load_file(const char *path, struct millrace_arena *arena, struct loaded_plugin *loaded,
+                 struct millrace_error *error)
+{
+    const char *const slash = strrchr(path, '/');
+    char full[PATH_MAX];
+
+    /* Without a slash, the system would search its own directories. */
+    (void)snprintf(full, sizeof full, "%s%s", slash != NULL ? "" : "./", path);
+    for (enum millrace_kind kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
+        const struct millrace_text name = name_in(slash != NULL ? slash + 1 : path, kind);
+
+        if (name.length == 0)
+            continue;
+
+        const char *const copy = millrace_arena_copy(arena, name);
+        return copy != NULL ? load_file(full, kind, copy, arena, loaded, error)
+                            : millrace_fail_memory(error);
+    }
+    return millrace_fail(error, MILLRACE_INVALID,
+                         "%s is not named as a plugin must be; call it KIND-NAME.so, such as "
+                         "transform-redact.so",
+                         path);
 }

@@ -7,6 +7,7 @@
 
 struct loaded_plugin {
     const struct millrace_plugin *plugin;
+    const void *declared; /* the descriptor as it lies in the file */
     const char *path;
 };
 
@@ -23,5 +24,9 @@ bool loader_names(struct millrace_list directories, enum millrace_kind kind,
 enum millrace_status loader_load(struct millrace_list directories, enum millrace_kind kind,
                                  const char *name, struct millrace_arena *arena,
                                  struct loaded_plugin *loaded, struct millrace_error *error);
+
+/* Loads one file, which must be named as the search would want it. */
+enum millrace_status loader_load_file(const char *path, struct millrace_arena *arena,
+                                      struct loaded_plugin *loaded, struct millrace_error *error);
 
 #endif

@@ -205,6 +205,8 @@ struct millrace_value *
 millrace_select(struct millrace_selector *selector, struct millrace_workspace *workspace,
                 const struct millrace_value *value)
 {
+    while (value->type == MILLRACE_TYPE_UNION)
+        value = &value->as.choice->value;
     if (value->type != MILLRACE_TYPE_STRUCT)
         return NULL;
 

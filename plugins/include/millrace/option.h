@@ -57,12 +57,19 @@ struct millrace_option {
     int64_t maximum;            /* zero for no limit */
 };
 
-#define MILLRACE_OPTION_ROW(kind, c_type, owner, name, ...) \
-    {                                                       \
-        .member = #name,                                    \
-        .offset = _Generic(((owner *)0)->name, c_type       \
-                           : offsetof(owner, name)),        \
-        .type = MILLRACE_OPTION_TYPE_##kind, __VA_ARGS__    \
+#ifdef __cplusplus
+#define MILLRACE_TYPED_OFFSET(c_type, owner, name) \
+    (offsetof(owner, name) +                       \
+     0 * sizeof(static_cast<c_type *>(&static_cast<owner *>(nullptr)->name)))
+#else
+#define MILLRACE_TYPED_OFFSET(c_type, owner, name) \
+    _Generic(((owner *)0)->name, c_type : offsetof(owner, name))
+#endif
+
+#define MILLRACE_OPTION_ROW(kind, c_type, owner, name, ...)                    \
+    {                                                                          \
+        .member = #name, .offset = MILLRACE_TYPED_OFFSET(c_type, owner, name), \
+        .type = MILLRACE_OPTION_TYPE_##kind, __VA_ARGS__                       \
     }
 
 #define MILLRACE_OPTION_STRING(...) MILLRACE_OPTION_ROW(STRING, const char *, __VA_ARGS__)

@@ -98,7 +98,7 @@ MILLRACE_API uint32_t millrace_selector_index(struct millrace_selector *selector
                                               struct millrace_workspace *workspace,
                                               const struct millrace_shape *shape);
 
-/* The field, or NULL if `value` is not a struct or lacks it. */
+/* The field, or NULL if `value`, out of any union, is not a struct or lacks it. */
 MILLRACE_API struct millrace_value *millrace_select(struct millrace_selector *selector,
                                                     struct millrace_workspace *workspace,
                                                     const struct millrace_value *value);

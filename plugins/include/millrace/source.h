@@ -58,7 +58,8 @@ struct millrace_source {
     /* [any thread; optional] Makes the poll under way, or else the next one, return early. */
     void (*wake)(void *self);
 
-    /* [record thread; optional] Answers ASSIGNED: one position for each partition, in order. */
+    /* [record thread; optional] Answers ASSIGNED: one position for each partition, in order. Its
+     * offset is MILLRACE_NO_OFFSET unless the source has <millrace/extension/marks.h>. */
     enum millrace_status (*start)(void *self, const struct millrace_position *positions,
                                   size_t count, struct millrace_error *error);
 
