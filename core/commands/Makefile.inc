@@ -1,5 +1,7 @@
 # The program itself, and ./millrace, which runs it from the build tree.
 
+include core/inspect/Makefile.inc
+
 bin_PROGRAMS += core/millrace
 core_millrace_SOURCES = core/commands/main.c core/commands/sdk.c
 core_millrace_CPPFLAGS = $(CORE_CPPFLAGS) -DEXAMPLES_DIRECTORY='"$(examplesdir)"' \

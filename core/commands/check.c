@@ -1,7 +1,8 @@
-/* millrace check: validating a configuration without touching the network.
+/* millrace check: validating a configuration. What --online adds is in inspect/online.c.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
 #include "commands/report.h"
+#include "inspect/online.h"
 
 /* NULL if memory has run out. */
 static json_t *
@@ -27,7 +28,7 @@ describe(const struct config *config)
 }
 
 static enum exit_status
-check(const struct arguments *arguments)
+check_offline(const struct arguments *arguments)
 {
     static const char *const columns[] = {"pipeline", "source",        "value", "sink",
                                           "workers",  "configuration", NULL};
@@ -49,12 +50,27 @@ check(const struct arguments *arguments)
     return EXIT_OK;
 }
 
+static enum exit_status
+check(const struct arguments *arguments)
+{
+    if (flag_given(arguments, FLAG_ONLINE))
+        return check_online(arguments);
+    if (flag_given(arguments, FLAG_SAMPLE_COUNT))
+        return refuse_usage("--count says how many messages --online tries; add that");
+    return check_offline(arguments);
+}
+
 const struct command check_command = {
     .name = "check",
-    .summary = "validate a configuration, offline",
+    .summary = "validate a configuration, and with --online its servers",
     .usage = "millrace check [OPTION]... FILE...\n",
-    .description = "Reads the files as `run` would, and reports each problem by file and line.\n"
-                   "Contacts no server.\n",
-    .takes = {[FLAG_PIPELINE] = true, [FLAG_JSON] = true},
+    .description =
+        "Reads the files as `run` would, and reports each problem by file and line.\n"
+        "With --online, also looks at the brokers, topics, registry, login, grants and\n"
+        "tables, and tries 100 messages of each topic against them. It changes nothing.\n",
+    .takes = {[FLAG_ONLINE] = true,
+              [FLAG_SAMPLE_COUNT] = true,
+              [FLAG_PIPELINE] = true,
+              [FLAG_JSON] = true},
     .run = check,
 };

@@ -15,6 +15,11 @@ enum exit_status {
 enum flag {
     FLAG_UNTIL_END,
     FLAG_SKIP,
+    FLAG_ONLINE,
+    FLAG_SAMPLE_COUNT,
+    FLAG_FROM,
+    FLAG_ENGINE,
+    FLAG_ORDER_BY,
     FLAG_TO,
     FLAG_TOPIC,
     FLAG_PARTITION,
@@ -49,6 +54,8 @@ struct command {
 
 extern const struct command run_command;
 extern const struct command check_command;
+extern const struct command preview_command;
+extern const struct command ddl_command;
 extern const struct command offsets_command;
 extern const struct command dead_letters_command;
 extern const struct command import_command;

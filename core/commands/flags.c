@@ -15,6 +15,11 @@ static const struct {
 } flags[FLAG_COUNT] = {
     [FLAG_UNTIL_END] = {"--until-end", NULL, "store what is there now, then exit"},
     [FLAG_SKIP] = {"--skip", "TOPIC:PARTITION:OFFSET", "treat that message as bad; repeatable"},
+    [FLAG_ONLINE] = {"--online", NULL, "also look at the servers, tables and records"},
+    [FLAG_SAMPLE_COUNT] = {"--count", "N", "look at this many messages"},
+    [FLAG_FROM] = {"--from", "PLACE", "take the next, earliest or latest messages"},
+    [FLAG_ENGINE] = {"--engine", "ENGINE", "the tables' engine"},
+    [FLAG_ORDER_BY] = {"--order-by", "COLUMNS", "the tables' sorting key"},
     [FLAG_TO] = {"--to", "TARGET", "where reset moves to"},
     [FLAG_TOPIC] = {"--topic", "TOPIC", "only this topic; repeatable"},
     [FLAG_PARTITION] = {"--partition", "N", "only this partition; repeatable"},

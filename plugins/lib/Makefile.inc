@@ -94,18 +94,22 @@ pkginclude_HEADERS += \
 
 extensionincludedir = $(pkgincludedir)/extension
 extensioninclude_HEADERS = \
+	plugins/include/millrace/extension/checkup.h \
 	plugins/include/millrace/extension/dead-letters.h \
 	plugins/include/millrace/extension/deduplication.h \
+	plugins/include/millrace/extension/design.h \
 	plugins/include/millrace/extension/dry-run.h \
 	plugins/include/millrace/extension/embedded-schemas.h \
 	plugins/include/millrace/extension/letter-reader.h \
 	plugins/include/millrace/extension/marks.h \
+	plugins/include/millrace/extension/preview.h \
 	plugins/include/millrace/extension/reread.h \
 	plugins/include/millrace/extension/survey.h \
 	plugins/include/millrace/extension/router.h \
 	plugins/include/millrace/extension/standard-output.h \
 	plugins/include/millrace/extension/text-values.h \
-	plugins/include/millrace/extension/state.h
+	plugins/include/millrace/extension/state.h \
+	plugins/include/millrace/extension/topic-schema.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = millrace.pc

@@ -1,5 +1,6 @@
 /* The ClickHouse sink's descriptor.
  * SPDX-License-Identifier: Apache-2.0 */
+#include "inspect/inspect.h"
 #include "settings.h"
 #include "sink.h"
 #include "state/state.h"
@@ -24,6 +25,9 @@ sink_open(void *self, const struct millrace_host *host, struct millrace_error *e
 {
     struct sink *const sink = self;
 
+    /* A preview reads its columns back, so they must not be packed. */
+    if (host->read_only)
+        sink->options.compression = COMPRESSION_NONE;
     if (getentropy(&sink->nonce, sizeof sink->nonce) != 0)
         return millrace_fail(error, MILLRACE_FAILED, "cannot get random bytes: %s",
                              strerror(errno));
@@ -124,6 +128,12 @@ sink_extension(const void *self, const char *id)
         return &deduplication;
     if (strcmp(id, MILLRACE_EXTENSION_DRY_RUN) == 0)
         return &dry_run;
+    if (strcmp(id, MILLRACE_EXTENSION_CHECKUP) == 0)
+        return &sink_checkup;
+    if (strcmp(id, MILLRACE_EXTENSION_PREVIEW) == 0)
+        return &sink_preview;
+    if (strcmp(id, MILLRACE_EXTENSION_DESIGN) == 0)
+        return &sink_design;
     if (strcmp(id, MILLRACE_EXTENSION_STATE) == 0)
         return &state_store;
     return NULL;

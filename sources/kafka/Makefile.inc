@@ -6,6 +6,8 @@ sources_source_kafka_la_SOURCES = \
 	sources/kafka/assignment.h \
 	sources/kafka/catalog.c \
 	sources/kafka/catalog.h \
+	sources/kafka/checkup.c \
+	sources/kafka/checkup.h \
 	sources/kafka/client.c \
 	sources/kafka/client.h \
 	sources/kafka/commit.c \

@@ -360,6 +360,7 @@ set_consumer(rd_kafka_conf_t *conf, struct client *client, enum role role)
 
     return named && set_all(conf, consumer_defaults, MILLRACE_COUNT(consumer_defaults)) &&
            set_properties(conf, client, role) && set_throttle(conf, client, role) &&
+           (!client->host->read_only || set(conf, "allow.auto.create.topics", "false")) &&
            /* The member must never jump to the end, and a replay must not jump at all. */
            set(conf, "auto.offset.reset", role == ROLE_MEMBER ? "earliest" : "error") &&
            set_all(conf, consumer_pins, MILLRACE_COUNT(consumer_pins));

@@ -1,6 +1,7 @@
 /* The `kafka` source: its options, and its callbacks' way to the parts that do the work.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "catalog.h"
+#include "checkup.h"
 #include "commit.h"
 #include "postman.h"
 #include "redirect.h"
@@ -258,11 +259,18 @@ letters_exist(void *self, bool *exists, struct millrace_error *error)
         error);
 }
 
+static bool
+kafka_examine(void *self, const struct millrace_findings *findings)
+{
+    return checkup_examine(group_of(self), findings);
+}
+
 static const void *
 kafka_extension(const void *self, const char *id)
 {
     static const struct millrace_marks marks = {marks_topics, marks_read, marks_locate,
                                                 marks_rejoin};
+    static const struct millrace_checkup checkup = {.examine = kafka_examine};
     static const struct millrace_reread reread = {reread_begin, reread_next, reread_end};
     static const struct millrace_dead_letters dead_letters = {dead_letters_post};
     static const struct millrace_letter_reader letter_reader = {letters_redirect, letters_exist};
@@ -271,6 +279,8 @@ kafka_extension(const void *self, const char *id)
     (void)self;
     if (strcmp(id, MILLRACE_EXTENSION_SURVEY) == 0)
         return &survey;
+    if (strcmp(id, MILLRACE_EXTENSION_CHECKUP) == 0)
+        return &checkup;
     if (strcmp(id, MILLRACE_EXTENSION_MARKS) == 0)
         return &marks;
     if (strcmp(id, MILLRACE_EXTENSION_REREAD) == 0)
