@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from confluent_kafka import TopicPartition
-from confluent_kafka.admin import OffsetSpec
 
 from lab import LabError, Rig, Servers
 
@@ -162,8 +161,8 @@ class Topic:
 
     def _ends(self) -> list[int]:
         partitions = [TopicPartition(self.name, n) for n in range(self.workload.partitions)]
-        ends = self._rig.kafka.admin.list_offsets(dict.fromkeys(partitions, OffsetSpec.latest()))
-        return [ends[partition].result().offset for partition in partitions]
+        with self._rig.kafka.consumer("millrace-bench") as consumer:
+            return [consumer.get_watermark_offsets(one, timeout=60)[1] for one in partitions]
 
     def verify(self) -> None:
         """Every column of every row is as produced, and no row is missing or repeated."""
