@@ -74,7 +74,7 @@ matches_a_topic(const struct pipeline_config *with_pattern, const struct pipelin
 bool
 pipelines_overlap(const struct pipeline_config *a, const struct pipeline_config *b)
 {
-    return a->source.plugin == b->source.plugin &&
+    return same_text(a->source.plugin->name, b->source.plugin->name) &&
            same_text(text_of(a, "group"), text_of(b, "group")) &&
            share_an_item(list_of(a, "brokers"), list_of(b, "brokers")) &&
            (share_an_item(list_of(a, "topics"), list_of(b, "topics")) ||
