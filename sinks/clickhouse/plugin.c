@@ -96,6 +96,20 @@ sink_append(void *self, void *batch, const struct millrace_record *records, size
     return batch_append(batch, &sink->tables, records, bytes, error);
 }
 
+/* A table whose records are dropped has nothing to deduplicate. */
+static bool
+is_skipped(struct sink *sink, struct millrace_text name)
+{
+    struct directory directory = {0};
+    struct millrace_error error;
+    const bool skipped = sink->options.unknown_table == UNKNOWN_TABLE_SKIP &&
+                         directory_read(&directory, &sink->server, &error) == MILLRACE_OK &&
+                         directory_lacks(&directory, name);
+
+    directory_release(&directory);
+    return skipped;
+}
+
 static enum millrace_status
 sink_assess(void *self, const char *destination, struct millrace_assessment *answer,
             struct millrace_error *error)
@@ -109,8 +123,13 @@ sink_assess(void *self, const char *destination, struct millrace_assessment *ans
     if (status == MILLRACE_OK)
         status = assessments_get(&sink->assessments, &sink->server,
                                  millrace_buffer_text(&table.name), &assessment, error);
-    if (status == MILLRACE_OK)
+    if (status == MILLRACE_OK) {
         *answer = assessment->answer;
+    } else if (status == MILLRACE_BLOCKED && table.name.length > 0 &&
+               is_skipped(sink, millrace_buffer_text(&table.name))) {
+        answer->deduplicates = true;
+        status = MILLRACE_OK;
+    }
     millrace_buffer_release(&table.name);
     return server_conclude(&sink->server, status);
 }
