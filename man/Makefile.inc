@@ -14,6 +14,7 @@ dist_doc_DATA = \
 	docs/evolution.md \
 	docs/kafka.md \
 	docs/keepermap.md \
+	docs/memory.md \
 	docs/migration.md \
 	docs/performance.md \
 	docs/protobuf.md \

@@ -2,9 +2,12 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
 
+#include "config/ceiling.h"
+#include "config/cgroup.h"
 #include "connect/connect.h"
 #include "log/log.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -106,6 +109,27 @@ keep_chosen(struct millrace_list chosen, struct config *config)
     return EXIT_OK;
 }
 
+static enum exit_status
+check_ceiling(const struct config *config)
+{
+    const int64_t limit = cgroup_memory_limit("");
+    struct millrace_error error;
+    int64_t workers = 0;
+
+    for (size_t i = 0; i < config->pipeline_count; i++)
+        workers += config->pipelines[i].workers;
+    if (ceiling_check(config->memory, workers, &error) != MILLRACE_OK) {
+        log_complain("millrace: %s", error.message);
+        return EXIT_USAGE;
+    }
+    if (config->memory > limit)
+        log_write(MILLRACE_WARNING, NULL,
+                  "memory is above the cgroup's limit of %" PRId64
+                  "MiB, so the process may be killed; lower it, or leave it out",
+                  limit >> 20);
+    return EXIT_OK;
+}
+
 enum exit_status
 load_chosen(const struct arguments *arguments, struct millrace_list files, struct config *config)
 {
@@ -115,10 +139,12 @@ load_chosen(const struct arguments *arguments, struct millrace_list files, struc
         return refuse_usage("no configuration was given; name a FILE, or see --help");
     if (!connect_load_files(files, flag_value(arguments, FLAG_WORKER), logged_complaints, config))
         return EXIT_USAGE;
-    if (!flag_given(arguments, FLAG_PIPELINE))
-        return EXIT_OK;
 
-    const enum exit_status status = keep_chosen(arguments->flags[FLAG_PIPELINE], config);
+    enum exit_status status = EXIT_OK;
+    if (flag_given(arguments, FLAG_PIPELINE))
+        status = keep_chosen(arguments->flags[FLAG_PIPELINE], config);
+    if (status == EXIT_OK)
+        status = check_ceiling(config);
     if (status != EXIT_OK)
         config_release(config);
     return status;

@@ -4,6 +4,8 @@
 
 #include "config/assemble.h"
 #include "config/bind.h"
+#include "config/ceiling.h"
+#include "config/cgroup.h"
 #include "config/native.h"
 #include "config/overlap.h"
 #include "config/pipeline.h"
@@ -29,7 +31,7 @@ struct files {
 };
 
 static const struct millrace_option process_options[] = {
-    MILLRACE_OPTION_SIZE(struct file, memory, .fallback = "512MiB", .minimum = LEAST_MEMORY),
+    MILLRACE_OPTION_SIZE(struct file, memory, .minimum = LEAST_MEMORY),
     MILLRACE_OPTION_STRING(struct file, listen, .required = false),
     MILLRACE_OPTION_LIST(struct file, plugin_path, .required = false),
     MILLRACE_OPTION_END,
@@ -102,7 +104,8 @@ merge_process_settings(struct loading *loading, struct files files, struct confi
             sets_listen = file;
         }
     }
-    config->memory = (sets_memory != NULL ? sets_memory : files.items)->memory;
+    config->memory =
+        sets_memory != NULL ? sets_memory->memory : ceiling_default(cgroup_memory_limit(""));
     if (sets_listen != NULL)
         parse_listen(loading, sets_listen, &config->listen);
 }

@@ -7,6 +7,7 @@
 #include "fleet/member.h"
 #include "fleet/share.h"
 #include "log/log.h"
+#include "pipeline/heap.h"
 
 #include <millrace/clock.h>
 
@@ -46,6 +47,7 @@ divide_memory(struct fleet *fleet)
         if (claims_memory(member))
             claims[count++].pipeline = member->definition->pipeline;
     }
+    heap_set_ceiling(fleet->memory);
     /* Whoever added them has seen that they fit. */
     (void)share_memory(fleet->memory, claims, count, &error);
     count = 0;
@@ -145,13 +147,8 @@ adjust_share(struct member *member)
     if (member->share == run->share || member->fleet->shares_stale ||
         (member->share > run->share && !has_room_for(member)))
         return;
-    if (pipeline_resize(run->pipeline, member->share)) {
-        run->share = member->share;
-    } else if (member->share < run->share) {
-        log_write(MILLRACE_INFO, member->definition->name,
-                  "restarting, to fit in a smaller share of `memory`");
-        member->due = true;
-    }
+    pipeline_resize(run->pipeline, member->share);
+    run->share = member->share;
 }
 
 static void

@@ -49,6 +49,8 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/guarantee.h \
 	core/pipeline/health.c \
 	core/pipeline/health.h \
+	core/pipeline/heap.c \
+	core/pipeline/heap.h \
 	core/pipeline/instance.c \
 	core/pipeline/instance.h \
 	core/pipeline/intake.c \
@@ -82,3 +84,10 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/worker.h
 core_libpipeline_la_CPPFLAGS = $(CORE_CPPFLAGS)
 core_libpipeline_la_LIBADD = core/libdelivery.la
+
+# What the budget starts from: the `memory` setting's default, and its least.
+core_libconfiguration_la_SOURCES += \
+	core/config/ceiling.c \
+	core/config/ceiling.h \
+	core/config/cgroup.c \
+	core/config/cgroup.h

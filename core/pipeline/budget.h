@@ -8,8 +8,7 @@
 /* Before any worker opens: sets the limits from the share in the options. */
 void budget_divide(struct shared *shared);
 
-/* While the workers run: makes do with another share. False if they cannot until they have been
- * opened anew, and then nothing has changed. */
-bool budget_resize(struct shared *shared, size_t memory);
+/* While the workers run: makes do with another share, from their next batch and fetch on. */
+void budget_resize(struct shared *shared, size_t memory);
 
 #endif

@@ -3,12 +3,17 @@
 #include "pipeline/intake.h"
 
 #include "pipeline/checksum.h"
+#include "pipeline/heap.h"
 #include "pipeline/random.h"
 #include "pipeline/refusal.h"
 
 #include <millrace/clock.h>
 
 #include <stdlib.h>
+
+/* What a load takes however few its rows. It counts from a batch's second on, so that many lanes
+ * make for fewer rows and not for more memory. */
+#define LOAD_COST (INT64_C(16) << 10)
 
 static void
 release_loads(struct load *loads, size_t count)
@@ -66,6 +71,8 @@ intake_unload(struct intake *intake)
 {
     for (size_t i = 0; i < intake->lane_count; i++)
         load_clear(&intake->sealed[i]);
+    intake->chain.host.workspace->lasting_limit = atomic_load(&intake->shared->workspace_limit);
+    heap_tidy();
 }
 
 /* The Java connector never sees what a filter drops, and finishes a batch of ours only if it finds
@@ -104,10 +111,13 @@ offer(struct intake *intake, size_t slot, const struct millrace_message *message
         pass_over(intake, slot, load, message->origin.offset);
         return MILLRACE_OK;
     }
+
+    const int64_t cost =
+        bytes_before == 0 && load_bytes(load) > 0 && protocol->filling_bytes > 0 ? LOAD_COST : 0;
     protocol_took(protocol, slot, message->origin.offset,
                   protocol->setup.marking ? message_checksum(message) : 0,
                   load->counts.records - records_before,
-                  (int64_t)load_bytes(load) - (int64_t)bytes_before);
+                  (int64_t)load_bytes(load) - (int64_t)bytes_before + cost);
     return MILLRACE_OK;
 }
 

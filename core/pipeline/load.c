@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "pipeline/load.h"
 
+#include "pipeline/heap.h"
 #include "pipeline/refusal.h"
 
 #include <inttypes.h>
@@ -175,7 +176,8 @@ load_clear(struct load *load)
     /* Were every topic to keep the memory of its busiest hour, the sum would have no bound. */
     const struct instance *const sink = &used.chain->sink;
     const size_t most = used.batch_bytes > used.most_bytes ? used.batch_bytes : used.most_bytes;
-    if (sink->plugin->sink->clear_batch == NULL || used.batch_bytes <= most / 4) {
+    if (sink->plugin->sink->clear_batch == NULL || used.batch_bytes <= most / 4 ||
+        !heap_has_slack()) {
         load_release(load);
         return;
     }

@@ -131,10 +131,10 @@ pipeline_pause(struct pipeline *pipeline, bool paused)
     atomic_store(&pipeline->shared.paused, paused);
 }
 
-bool
+void
 pipeline_resize(struct pipeline *pipeline, size_t memory)
 {
-    return budget_resize(&pipeline->shared, memory);
+    budget_resize(&pipeline->shared, memory);
 }
 
 void

@@ -106,8 +106,8 @@ void pipeline_worker_status(struct pipeline *pipeline, size_t index,
 /* Paused workers store what they hold and take no more, but keep their partitions. */
 void pipeline_pause(struct pipeline *pipeline, bool paused);
 
-/* Gives it another share of the memory. False if it would have to be started anew for that. */
-bool pipeline_resize(struct pipeline *pipeline, size_t memory);
+/* Gives it another share of the memory, which holds from its next batch and fetch on. */
+void pipeline_resize(struct pipeline *pipeline, size_t memory);
 
 /* Asks it to store what it holds, commit and finish. Returns at once. What cannot be stored within
  * a bounded time stays uncommitted, for the next run. */

@@ -14,13 +14,14 @@ struct shared {
     const struct pipeline_config *config;
     const struct run_options *options;
     struct buffer_limits limits; /* as configured, or lower if memory is short */
-    size_t workspace_limit;
-    uint64_t routing_hash;     /* the configuration's, but never zero */
-    struct millrace_host host; /* the model of every instance's host */
+    uint64_t routing_hash;       /* the configuration's, but never zero */
+    struct millrace_host host;   /* the model of every instance's host */
     struct tally tally;
     struct guarantee guarantee;
     struct goal goal;
     atomic_int_least64_t batch_size; /* limits.size, as the share of memory now allows */
+    atomic_size_t prefetch_limit;
+    atomic_size_t workspace_limit;
     atomic_bool paused;
     atomic_bool stopping;
 };

@@ -7,14 +7,16 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define FETCH_API_KEY 1
 /* What librdkafka spends on a queued message besides its contents. */
 #define MESSAGE_OVERHEAD 330
-/* The most that a byte fetched can grow to without passing through unpack.c: an empty message
- * takes seven bytes uncompressed, and about five under snappy. */
-#define UNGUARDED_GROWTH 64
+/* Replies that do not pass through unpack.c are bounded only by their size. An empty message takes
+ * seven bytes uncompressed and five under snappy, so at worst one grows to twice the limit, which
+ * the parts of a share that are kept for a replay make up for. */
+#define LIMIT_OVER_FETCH 32
 
 /* Larger replies are no faster, and have left the cache by the time they are read. */
 #define USUAL_FETCH ((size_t)1 << 20)
@@ -28,6 +30,11 @@
 #define REPLAY_PART 4
 /* Until the brokers have been counted. */
 #define FIRST_FETCH_DIVISOR 8
+
+/* An idle consumer asks about this many partitions a second, or else twice. */
+#define IDLE_PARTITIONS_PER_SECOND 2500
+#define LONGEST_IDLE_WAIT_MS 500
+#define QUIET_REPLIES_UNTIL_IDLE 10
 
 /* The reply that a broker thread is unpacking. */
 struct reply {
@@ -63,7 +70,17 @@ set_number(rd_kafka_conf_t *conf, const char *key, size_t number)
     return rd_kafka_conf_set(conf, key, text, NULL, 0) == RD_KAFKA_CONF_OK;
 }
 
-/* librdkafka offers no way to change a running client, but reads these two numbers afresh for each
+static size_t
+get_number(const rd_kafka_conf_t *conf, const char *key)
+{
+    char text[sizeof "2147483647"];
+    size_t size = sizeof text;
+
+    return rd_kafka_conf_get(conf, key, text, &size) == RD_KAFKA_CONF_OK ? strtoul(text, NULL, 10)
+                                                                         : 0;
+}
+
+/* librdkafka offers no way to change a running client, but reads these few numbers afresh for each
  * fetch. Were that to end, the allowance would still hold, and scripts/memory show the rest. */
 static void
 set_live(const struct throttle *throttle, const char *key, size_t number)
@@ -105,7 +122,8 @@ aim(const struct throttle *throttle)
 static size_t
 largest_fetch(const struct throttle *throttle)
 {
-    return least(aim(throttle) / USUAL_GROWTH, allowance(throttle) / UNGUARDED_GROWTH);
+    return least(aim(throttle) / USUAL_GROWTH,
+                 throttle->limit / most(throttle->brokers, 1) / LIMIT_OVER_FETCH);
 }
 
 static void
@@ -123,6 +141,19 @@ resize_fetches(struct throttle *throttle)
     if (size != throttle->fetch_size)
         set_live(throttle, "fetch.max.bytes", size);
     throttle->fetch_size = size;
+}
+
+/* A broker answers as soon as it has a message, so a long wait holds up only other requests. */
+static void
+pace_fetches(struct throttle *throttle)
+{
+    const bool idle = ++throttle->quiet_replies > QUIET_REPLIES_UNTIL_IDLE * throttle->brokers;
+    const size_t idle_ms =
+        least(throttle->partitions * 1000 / IDLE_PARTITIONS_PER_SECOND, LONGEST_IDLE_WAIT_MS);
+
+    if (idle != throttle->idle)
+        set_live(throttle, "fetch.wait.max.ms", most(idle ? idle_ms : 0, throttle->wait_ms));
+    throttle->idle = idle;
 }
 
 /* The gate. */
@@ -189,11 +220,16 @@ begin_reply(struct throttle *throttle, size_t size)
     const size_t unread = reckon_unread(throttle);
 
     throttle->limit = read_limit(throttle);
+    if (most(size, current.unpacked / 2) > throttle->limit)
+        millrace_log_once(throttle->host, MILLRACE_WARNING,
+                          "a producer's batch is too large for a worker's share of `memory`, which "
+                          "may be exceeded; raise it, or have the producers send less at a time");
     if (current.throttle == NULL)
         throttle->brokers++;
     throttle->packed = throttle->packed / 2 + current.packed;
     throttle->unpacked = throttle->unpacked / 2 + current.unpacked;
     resize_fetches(throttle);
+    pace_fetches(throttle);
     current = (struct reply){.throttle = throttle,
                              .allowance = allowance(throttle),
                              .half_limit = throttle->limit / 2,
@@ -304,6 +340,8 @@ throttle_take(struct throttle *throttle, rd_kafka_message_t **messages, size_t c
     const bool older_are_freed = count <= 0 || (throttle->older_messages > 0 &&
                                                 throttle->older_messages <= throttle->in_hand);
 
+    if (throttle->in_hand > 0)
+        throttle->quiet_replies = 0;
     *wake = older_are_freed && throttle->gate_closed;
     if (older_are_freed) {
         release_older(throttle);
@@ -393,6 +431,7 @@ throttle_configure(struct throttle *throttle, rd_kafka_conf_t *conf,
 
     const size_t limit = read_limit(throttle);
     throttle->limit = limit;
+    throttle->wait_ms = get_number(conf, "fetch.wait.max.ms");
     throttle->fetch_size = largest_fetch(throttle) / FIRST_FETCH_DIVISOR + 1;
     (void)set_number(conf, "fetch.queue.backoff.ms", 5); /* from librdkafka 2.2; see inbox.c */
     return set_number(conf, "message.max.bytes", USUAL_FETCH) &&

@@ -8,7 +8,7 @@
  *   allowance  A reply may unpack to its part of the limit. The record batches beyond that are
  *              turned away (see unpack.c), and librdkafka fetches them again.
  *   size       Fetches follow the topics' compression, so that this is rare, and are never so large
- *              that tiny uncompressed messages could exceed the allowance.
+ *              that tiny uncompressed messages could break the ceiling.
  *
  * A reply's first batch may be of any size, as there is no smaller step to take.
  * SPDX-License-Identifier: Apache-2.0 */
@@ -42,6 +42,10 @@ struct throttle {
     /* Once so many more messages are freed, so are that many of the bytes held. */
     size_t older_messages;
     size_t older_bytes;
+
+    size_t wait_ms;       /* fetch.wait.max.ms, as configured */
+    size_t quiet_replies; /* since the reader last had a message */
+    bool idle;
 
     size_t fetch_size;
     /* What recent compressed batches took as fetched, and unpacked. */

@@ -80,11 +80,11 @@ def changing_keys(trial: Trial) -> None:
 
 
 def tables(trial: Trial) -> None:
-    """Every table gets rows all the time, and one after another gets most of them."""
+    """At first every table gets rows in every batch. Then one after another gets them all."""
 
     def records(count: int) -> Iterator[Record]:
         for number in range(count):
-            table = number // 2 % TABLES if number % 2 else number * TABLES // count
+            table = number % TABLES if number < count // 50 else number * TABLES // count
             yield trial.record(noise(1000), b',"to":"part_%d"' % table)
 
     trial.prepare()
@@ -153,7 +153,9 @@ SCENARIOS: dict[str, Callable[[Trial], None]] = {
     "8MB-messages": large_messages,
     "8MB-messages-zstd": large_compressed_messages,
     "large-headers": large_headers,
-    **{f"tiny-{codec}": partial(tiny_messages, codec=codec) for codec in ("none", "snappy", "zstd")},
+    **{
+        f"tiny-{codec}": partial(tiny_messages, codec=codec) for codec in ("none", "snappy", "zstd")
+    },
     **{f"compressed-{codec}": partial(compressed, codec=codec) for codec in CODECS},
     **{f"midway-{codec}": partial(compressed_midway, codec=codec) for codec in CODECS},
     "changing-keys": changing_keys,

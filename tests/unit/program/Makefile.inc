@@ -86,3 +86,8 @@ tests_fuzz_fuzz_connect_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_connect_LDADD = core/libconfiguration.la core/liblog.la $(LIBMILLRACE)
 endif
 EXTRA_DIST += tests/fuzz/corpus/config tests/fuzz/corpus/connect
+
+check_PROGRAMS += tests/unit/program/test-cgroup
+tests_unit_program_test_cgroup_SOURCES = tests/unit/program/test-cgroup.c
+tests_unit_program_test_cgroup_CPPFLAGS = $(PROGRAM_TEST_FLAGS)
+tests_unit_program_test_cgroup_LDADD = core/libconfiguration.la $(LIBS_FOR_TESTS)
