@@ -128,13 +128,6 @@ findings_close(struct findings *findings)
     json_decref(findings->list);
 }
 
-bool
-findings_expect(struct findings *findings, bool succeeded)
-{
-    findings->out_of_memory = findings->out_of_memory || !succeeded;
-    return succeeded;
-}
-
 static void
 print_lines(const char *text, FILE *stream)
 {

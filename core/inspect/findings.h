@@ -26,7 +26,12 @@ void findings_add(struct findings *findings, enum millrace_verdict verdict, cons
                   const char *format, ...) MILLRACE_PRINTF(4, 5);
 
 /* Notes a lack of memory unless `succeeded`, and returns that. */
-bool findings_expect(struct findings *findings, bool succeeded);
+static inline bool
+findings_expect(struct findings *findings, bool succeeded)
+{
+    findings->out_of_memory = findings->out_of_memory || !succeeded;
+    return succeeded;
+}
 
 /* Prints those whose verdict is `least` or worse. */
 void findings_print(const struct findings *findings, enum millrace_verdict least, FILE *stream);
