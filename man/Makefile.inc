@@ -12,6 +12,8 @@ dist_doc_DATA = \
 	docs/debezium.md \
 	docs/delivery.md \
 	docs/evolution.md \
+	docs/getting-started.md \
+	docs/inspecting.md \
 	docs/kafka.md \
 	docs/keepermap.md \
 	docs/memory.md \
@@ -25,5 +27,6 @@ dist_doc_DATA = \
 	docs/testing.md \
 	docs/text.md \
 	docs/transforms.md \
+	docs/troubleshooting.md \
 	docs/tuning.md \
 	docs/values.md
