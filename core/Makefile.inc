@@ -85,7 +85,9 @@ core_libcommands_la_SOURCES = \
 core_libcommands_la_CPPFLAGS = $(CORE_CPPFLAGS) $(JANSSON_CFLAGS) $(MICROHTTPD_CFLAGS)
 core_libcommands_la_LIBADD = $(JANSSON_LIBS) $(MICROHTTPD_LIBS)
 
+include core/control/Makefile.inc
 include core/fleet/Makefile.inc
+include core/rest/Makefile.inc
 include core/connect/Makefile.inc
 include core/pipeline/Makefile.inc
 include core/commands/Makefile.inc

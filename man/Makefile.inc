@@ -21,6 +21,7 @@ dist_doc_DATA = \
 	docs/performance.md \
 	docs/protobuf.md \
 	docs/registry.md \
+	docs/rest.md \
 	docs/routing.md \
 	docs/scaling.md \
 	docs/security.md \

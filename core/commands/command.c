@@ -110,7 +110,7 @@ keep_chosen(struct millrace_list chosen, struct config *config)
 }
 
 static enum exit_status
-check_ceiling(const struct config *config)
+check_ceiling(const struct config *config, struct complaints complaints)
 {
     const int64_t limit = cgroup_memory_limit("");
     struct millrace_error error;
@@ -119,7 +119,8 @@ check_ceiling(const struct config *config)
     for (size_t i = 0; i < config->pipeline_count; i++)
         workers += config->pipelines[i].workers;
     if (ceiling_check(config->memory, workers, &error) != MILLRACE_OK) {
-        log_complain("millrace: %s", error.message);
+        (void)millrace_fail(&error, MILLRACE_INVALID, "millrace: %s", error.message);
+        complaints.receive(complaints.context, error.message);
         return EXIT_USAGE;
     }
     if (config->memory > limit)
@@ -131,21 +132,28 @@ check_ceiling(const struct config *config)
 }
 
 enum exit_status
-load_chosen(const struct arguments *arguments, struct millrace_list files, struct config *config)
+load_chosen_for(struct complaints complaints, const struct arguments *arguments,
+                struct millrace_list files, struct config *config)
 {
     if (arguments->flags[FLAG_WORKER].count > 1)
         return refuse_usage("--worker was given twice; put all its properties in one file");
     if (files.count == 0 && !flag_given(arguments, FLAG_WORKER))
         return refuse_usage("no configuration was given; name a FILE, or see --help");
-    if (!connect_load_files(files, flag_value(arguments, FLAG_WORKER), logged_complaints, config))
+    if (!connect_load_files(files, flag_value(arguments, FLAG_WORKER), complaints, config))
         return EXIT_USAGE;
 
     enum exit_status status = EXIT_OK;
     if (flag_given(arguments, FLAG_PIPELINE))
         status = keep_chosen(arguments->flags[FLAG_PIPELINE], config);
     if (status == EXIT_OK)
-        status = check_ceiling(config);
+        status = check_ceiling(config, complaints);
     if (status != EXIT_OK)
         config_release(config);
     return status;
+}
+
+enum exit_status
+load_chosen(const struct arguments *arguments, struct millrace_list files, struct config *config)
+{
+    return load_chosen_for(logged_complaints, arguments, files, config);
 }

@@ -15,6 +15,8 @@ enum exit_status {
 enum flag {
     FLAG_UNTIL_END,
     FLAG_SKIP,
+    FLAG_WATCH,
+    FLAG_SOCKET,
     FLAG_ONLINE,
     FLAG_SAMPLE_COUNT,
     FLAG_FROM,
@@ -59,6 +61,7 @@ extern const struct command ddl_command;
 extern const struct command offsets_command;
 extern const struct command dead_letters_command;
 extern const struct command import_command;
+extern const struct command status_command;
 extern const struct command plugins_command;
 extern const struct command new_plugin_command;
 extern const struct command test_plugin_command;
@@ -82,5 +85,9 @@ enum exit_status refuse_for_memory(void);
  * On anything but EXIT_OK there is nothing to release. */
 enum exit_status load_chosen(const struct arguments *arguments, struct millrace_list files,
                              struct config *config);
+
+/* The same, with the files' problems going to `complaints` instead of the log. */
+enum exit_status load_chosen_for(struct complaints complaints, const struct arguments *arguments,
+                                 struct millrace_list files, struct config *config);
 
 #endif

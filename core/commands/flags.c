@@ -20,6 +20,8 @@ static const struct {
     [FLAG_FROM] = {"--from", "PLACE", "take the next, earliest or latest messages"},
     [FLAG_ENGINE] = {"--engine", "ENGINE", "the tables' engine"},
     [FLAG_ORDER_BY] = {"--order-by", "COLUMNS", "the tables' sorting key"},
+    [FLAG_WATCH] = {"--watch", NULL, "show it again every second"},
+    [FLAG_SOCKET] = {"--socket", "PATH", "the status socket, if not the usual one"},
     [FLAG_TO] = {"--to", "TARGET", "where reset moves to"},
     [FLAG_TOPIC] = {"--topic", "TOPIC", "only this topic; repeatable"},
     [FLAG_PARTITION] = {"--partition", "N", "only this partition; repeatable"},

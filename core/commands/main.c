@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &run_command,        &check_command,        &preview_command, &ddl_command,
-    &offsets_command,    &dead_letters_command, &import_command,  &plugins_command,
-    &new_plugin_command, &test_plugin_command};
+    &run_command,     &status_command,     &check_command,        &preview_command,
+    &ddl_command,     &offsets_command,    &dead_letters_command, &import_command,
+    &plugins_command, &new_plugin_command, &test_plugin_command};
 
 struct log_settings {
     int format;

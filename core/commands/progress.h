@@ -11,6 +11,7 @@ void progress_draw(const struct census *census, int64_t elapsed_ms);
 struct run_outcome {
     int64_t elapsed_ms;
     bool interrupted; /* by a signal, before the end */
+    bool failed;      /* some pipeline has */
 };
 
 /* False if memory has run out. */

@@ -1,18 +1,19 @@
-/* millrace run: starting the pipelines, and watching over them until it is time to exit.
+/* millrace run: setting up the process round its pipelines.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
-#include "commands/progress.h"
 #include "commands/signals.h"
-#include "fleet/gauges.h"
-#include "listener/listener.h"
+#include "commands/supervise.h"
+#include "control/server.h"
 #include "log/log.h"
+#include "rest/rest.h"
 
-#include <millrace/clock.h>
-
-/* The states are looked at often while someone is waiting for the exit, and seldom otherwise. */
-#define EAGER_TICK_MS 5
-#define IDLE_TICK_MS 200
-#define REDRAW_MS 100
+/* All zeros is closed. */
+struct process {
+    struct listener *listener;
+    struct roster *roster;
+    struct rest rest;
+    struct control *control;
+};
 
 /* Cut from the right, since the name of a file's stream may hold a colon. */
 static enum exit_status
@@ -43,6 +44,7 @@ read_options(const struct arguments *arguments, struct millrace_arena *arena,
     enum exit_status status = skips != NULL ? EXIT_OK : refuse_for_memory();
 
     *options = (struct run_options){.until_end = flag_given(arguments, FLAG_UNTIL_END),
+                                    .worker_path = flag_value(arguments, FLAG_WORKER),
                                     .skips = skips,
                                     .skip_count = texts.count};
     if (flag_given(arguments, FLAG_JSON) && !options->until_end)
@@ -54,122 +56,101 @@ read_options(const struct arguments *arguments, struct millrace_arena *arena,
 }
 
 static bool
-list_obstacles(void *context, struct millrace_buffer *text)
+load_again(const void *context, struct complaints complaints, struct config *config)
 {
-    struct census census;
-    bool listed = census_take(context, NULL, &census);
+    const struct arguments *const arguments = context;
 
-    for (size_t i = 0; listed && i < census.count; i++) {
-        const struct pipeline_status *const status = &census.entries[i].status;
-
-        if (status->state == PIPELINE_STARTING || status->state == PIPELINE_BLOCKED ||
-            status->state == PIPELINE_FAILED)
-            listed = millrace_buffer_printf(
-                text, "%s: %s: %s\n", census.entries[i].definition->name,
-                pipeline_state_name(status->state),
-                status->reason[0] != '\0' ? status->reason : "waiting for its partitions");
-    }
-    census_release(&census);
-    return listed;
+    return load_chosen_for(complaints, arguments, arguments->operands, config) == EXIT_OK;
 }
 
-static bool
-render_metrics(void *context, struct millrace_buffer *text)
+/* The process can do without its socket, unless it was asked for one. */
+static enum millrace_status
+open_control(struct process *process, const char *path, struct millrace_error *error)
 {
-    return gauges_render(context, text);
+    process->control = control_start(path, process->roster, error);
+    if (process->control != NULL)
+        return MILLRACE_OK;
+    if (path != NULL)
+        return millrace_fail(error, MILLRACE_FAILED, "%s; give --socket another path",
+                             error->message);
+    log_write(MILLRACE_WARNING, NULL,
+              "`millrace status` will not find this process: %s; set MILLRACE_RUNTIME_DIR, or use "
+              "--socket",
+              error->message);
+    return MILLRACE_OK;
+}
+
+/* No pipeline starts yet, so a second copy of a process exits before it joins any group. */
+static enum millrace_status
+open_process(struct process *process, const struct arguments *arguments, struct edition *edition,
+             struct run_options options, struct millrace_error *error)
+{
+    const struct listen_address address = edition->config.listen;
+    struct roster_setup setup = {.load = load_again, .context = arguments, .options = options};
+
+    if (address.host != NULL) {
+        process->listener = listener_open(address, error);
+        if (process->listener == NULL)
+            return MILLRACE_FAILED;
+        setup.url = listener_endpoint(process->listener)->url;
+    }
+
+    enum millrace_status status = roster_open(setup, edition, &process->roster, error);
+    if (status == MILLRACE_OK)
+        status = open_control(process, flag_value(arguments, FLAG_SOCKET), error);
+    if (status != MILLRACE_OK || process->listener == NULL)
+        return status;
+    process->rest = (struct rest){.roster = process->roster,
+                                  .endpoint = *listener_endpoint(process->listener),
+                                  .listen_host = address.host,
+                                  .read_only = options.until_end};
+    return listener_serve(process->listener, rest_service(&process->rest), error);
+}
+
+static void
+close_process(struct process *process)
+{
+    control_free(process->control);
+    listener_free(process->listener);
+    roster_free(process->roster);
 }
 
 static enum exit_status
-supervise(struct fleet *fleet, bool until_end, bool listening, bool as_json)
+see_through(const struct process *process, bool until_end, bool as_json)
 {
-    const bool draws = until_end && log_is_interactive();
-    const int64_t started_ms = millrace_steady_ms();
-    int64_t drawn_ms = started_ms;
-    bool stopping = false;
-    bool failed = false;
-    struct census census;
+    const struct run_outcome outcome =
+        supervise(process->roster, until_end, process->listener != NULL);
+    struct census census = {0};
+    const bool summed = !until_end || (census_take(roster_fleet(process->roster), NULL, &census) &&
+                                       progress_summarise(&census, outcome, as_json));
 
-    for (;;) {
-        const int64_t now_ms = millrace_steady_ms();
-
-        signals_hold();
-        const struct fleet_summary summary = fleet_tend(fleet);
-        signals_accept();
-        failed = summary.states[PIPELINE_FAILED] > 0;
-        /* With a listener, a failure keeps the process up, so that /readyz can tell of it. */
-        if (summary.active == 0 && (!failed || !listening || until_end || stopping))
-            break;
-        if (!stopping && signals_ask_to_stop()) {
-            stopping = true;
-            log_write(MILLRACE_INFO, NULL,
-                      "stopping once what is held is stored; a second signal exits at once");
-            fleet_close(fleet);
-        }
-        if (signals_take_hangup())
-            log_write(MILLRACE_WARNING, NULL,
-                      "SIGHUP is ignored; restart millrace to change its configuration");
-        if (draws && now_ms - drawn_ms >= REDRAW_MS) {
-            drawn_ms = now_ms;
-            if (census_take(fleet, NULL, &census))
-                progress_draw(&census, now_ms - started_ms);
-            census_release(&census);
-        }
-        signals_wait(fleet_bell(fleet), until_end || stopping ? EAGER_TICK_MS : IDLE_TICK_MS);
-    }
-    log_show_progress("");
-
-    const struct run_outcome outcome = {millrace_steady_ms() - started_ms, stopping};
-    const bool summed = census_take(fleet, NULL, &census) &&
-                        (!until_end || progress_summarise(&census, outcome, as_json));
     census_release(&census);
     if (!summed)
         return refuse_for_memory();
-    return failed ? EXIT_FAULT : EXIT_OK;
+    return outcome.failed ? EXIT_FAULT : EXIT_OK;
 }
 
-static bool
-enlist(struct fleet *fleet, struct edition *edition)
-{
-    bool put = true;
-
-    fleet_set_memory(fleet, edition->config.memory);
-    for (size_t i = 0; put && i < edition->config.pipeline_count; i++) {
-        struct definition *const definition = definition_new(edition, i, NULL);
-
-        put = definition != NULL && fleet_put(fleet, definition, TARGET_RUNNING);
-        definition_release(definition);
-    }
-    return put;
-}
-
-/* The port is taken first, so that a second copy of a process exits before it joins any group. */
 static enum exit_status
-run_config(struct config *config, struct run_options options, bool as_json)
+run_edition(const struct arguments *arguments, struct edition *edition)
 {
-    const struct listen_address address = config->listen;
-    struct edition *const edition = edition_new(config);
-    struct fleet *const fleet = fleet_new(options);
-    struct listener *listener = NULL;
+    struct process process = {0};
+    struct run_options options;
     struct millrace_error error;
-    enum exit_status status = EXIT_OK;
+    enum exit_status status = read_options(arguments, &edition->config.arena, &options);
 
+    if (status != EXIT_OK)
+        return status;
     signals_hold();
-    if (edition == NULL || fleet == NULL || !enlist(fleet, edition))
-        status = refuse_for_memory();
-    if (status == EXIT_OK && address.host != NULL) {
-        const struct listener_pages pages = {list_obstacles, render_metrics, fleet};
 
-        listener = listener_open(address, &error);
-        if (listener == NULL || listener_serve(listener, pages, &error) != MILLRACE_OK) {
-            log_complain("millrace: %s", error.message);
-            status = EXIT_FAULT;
-        }
+    const enum millrace_status opened = open_process(&process, arguments, edition, options, &error);
+    if (opened == MILLRACE_OK) {
+        status = see_through(&process, options.until_end, flag_given(arguments, FLAG_JSON));
+    } else {
+        log_complain("millrace: %s", error.message);
+        status = opened == MILLRACE_INVALID ? EXIT_USAGE : EXIT_FAULT;
     }
-    if (status == EXIT_OK)
-        status = supervise(fleet, options.until_end, listener != NULL, as_json);
-    listener_free(listener);
-    fleet_free(fleet);
-    edition_release(edition);
+    close_process(&process);
+    log_sum_up(true);
     return status;
 }
 
@@ -177,27 +158,32 @@ static enum exit_status
 run(const struct arguments *arguments)
 {
     struct config config;
-    struct run_options options;
     enum exit_status status = load_chosen(arguments, arguments->operands, &config);
 
     if (status != EXIT_OK)
         return status;
-    status = read_options(arguments, &config.arena, &options);
-    if (status == EXIT_OK)
-        status = run_config(&config, options, flag_given(arguments, FLAG_JSON));
-    config_release(&config);
+
+    struct edition *const edition = edition_new(&config);
+    status = edition != NULL ? run_edition(arguments, edition) : refuse_for_memory();
+    edition_release(edition);
     return status;
 }
 
 const struct command run_command = {
     .name = "run",
     .summary = "run pipelines",
-    .usage = "millrace run [OPTION]... FILE...\n",
+    .usage = "millrace run [OPTION]... FILE...\n"
+             "       millrace run --worker FILE [OPTION]... [FILE]...\n",
     .description =
         "Runs the files' pipelines until SIGTERM or SIGINT, then stores what it holds,\n"
-        "commits and exits. With --until-end, stops at the offsets that were the end when\n"
-        "it started, and prints a summary.\n",
-    .takes =
-        {[FLAG_UNTIL_END] = true, [FLAG_SKIP] = true, [FLAG_PIPELINE] = true, [FLAG_JSON] = true},
+        "commits and exits. SIGHUP reads the files again, and restarts what has changed.\n"
+        "With --until-end, stops at the offsets that were the end when it started, and\n"
+        "prints a summary. With --worker and no other file, waits for connectors from the\n"
+        "REST API.\n",
+    .takes = {[FLAG_UNTIL_END] = true,
+              [FLAG_SKIP] = true,
+              [FLAG_SOCKET] = true,
+              [FLAG_PIPELINE] = true,
+              [FLAG_JSON] = true},
     .run = run,
 };

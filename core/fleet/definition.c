@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "fleet/definition.h"
 
+#include "fleet/fingerprint.h"
+
 #include <stdlib.h>
 
 struct edition *
@@ -35,6 +37,16 @@ edition_release(struct edition *edition)
     free(edition);
 }
 
+const struct pipeline_config *
+edition_find(const struct edition *edition, const char *name)
+{
+    for (size_t i = 0; i < edition->config.pipeline_count; i++) {
+        if (strcmp(edition->config.pipelines[i].name, name) == 0)
+            return &edition->config.pipelines[i];
+    }
+    return NULL;
+}
+
 static struct definition *
 allocate(const char *name, json_t *posted)
 {
@@ -59,6 +71,7 @@ definition_new(struct edition *edition, size_t index, json_t *posted)
         return NULL;
     definition->edition = edition_hold(edition);
     definition->pipeline = pipeline;
+    definition->fingerprint = fingerprint_take(pipeline);
     return definition;
 }
 

@@ -33,6 +33,9 @@ struct edition *edition_hold(struct edition *edition);
 /* Accepts NULL. */
 void edition_release(struct edition *edition);
 
+/* NULL if it has no pipeline of that name. */
+const struct pipeline_config *edition_find(const struct edition *edition, const char *name);
+
 /* Each holds what it is given, and returns NULL if memory has run out. */
 struct definition *definition_new(struct edition *edition, size_t index, json_t *posted);
 struct definition *definition_new_invalid(const char *name, const char *problem, json_t *posted);

@@ -156,6 +156,15 @@ enlist(struct fleet *fleet, const char *name, enum target target)
     return *link;
 }
 
+static void
+redefine(struct member *member, struct definition *definition)
+{
+    struct definition *const former = member->definition;
+
+    member->definition = definition_hold(definition);
+    definition_release(former);
+}
+
 bool
 fleet_put(struct fleet *fleet, struct definition *definition, enum target initial)
 {
@@ -166,12 +175,8 @@ fleet_put(struct fleet *fleet, struct definition *definition, enum target initia
     else if (member->definition->fingerprint != definition->fingerprint ||
              member->status.state == PIPELINE_FAILED)
         member->due = true;
-    if (member != NULL) {
-        struct definition *const former = member->definition;
-
-        member->definition = definition_hold(definition);
-        definition_release(former);
-    }
+    if (member != NULL)
+        redefine(member, definition);
     end_change(fleet, member);
     return member != NULL;
 }
@@ -189,12 +194,14 @@ fleet_aim(struct fleet *fleet, const char *name, enum target target)
 }
 
 void
-fleet_restart(struct fleet *fleet, const char *name)
+fleet_restart(struct fleet *fleet, struct definition *definition)
 {
-    struct member *const member = begin_change(fleet, name);
+    struct member *const member = begin_change(fleet, definition->name);
 
-    if (member != NULL)
+    if (member != NULL) {
+        redefine(member, definition);
         member->due = true;
+    }
     end_change(fleet, member);
 }
 

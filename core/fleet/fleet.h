@@ -39,7 +39,7 @@ bool fleet_put(struct fleet *fleet, struct definition *definition, enum target i
 
 /* These do nothing for an unknown name. A pipeline stores what it holds before it goes. */
 void fleet_aim(struct fleet *fleet, const char *name, enum target target);
-void fleet_restart(struct fleet *fleet, const char *name);
+void fleet_restart(struct fleet *fleet, struct definition *definition); /* as this one */
 void fleet_remove(struct fleet *fleet, const char *name);
 void fleet_forget_topics(struct fleet *fleet, const char *name);
 

@@ -121,7 +121,7 @@ begin_run(struct member *member)
     *run = (struct run){.definition = definition_hold(member->definition),
                         .options = member->fleet->options,
                         .share = member->share};
-    run->options.config_path = config->path;
+    run->options.config_path = run->definition->posted == NULL ? config->path : NULL;
     run->options.memory = member->share;
     run->options.paused = member->target == TARGET_PAUSED;
     run->options.on_stored = note_topic;

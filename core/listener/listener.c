@@ -1,35 +1,30 @@
-/* Serving the operator's pages with libmicrohttpd.
+/* Listening, with libmicrohttpd and a thread for each connection.
  *
  * The socket is made here, since the library would not say why it could not have the port.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "listener/listener.h"
 
+#include "listener/connection.h"
 #include "log/log.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #define MOST_CONNECTIONS 256U
 #define IDLE_SECONDS 30U
-
-static const char plain_text[] = "text/plain; charset=utf-8";
-static const char prometheus_text[] = "text/plain; version=0.0.4; charset=utf-8";
+#define HOST_SIZE 64 /* for a number */
+#define NAME_SIZE 256
 
 struct listener {
     int socket; /* until the daemon takes it over */
+    struct endpoint endpoint;
     struct MHD_Daemon *daemon;
-    struct listener_pages pages;
-};
-
-struct reply {
-    unsigned status;
-    const char *type;
-    struct millrace_buffer body;
+    struct service service;
 };
 
 /* The socket, or -1 with errno set. */
@@ -97,6 +92,40 @@ every_interface(void)
     return "::";
 }
 
+static bool
+begins_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static enum millrace_status
+find_endpoint(int descriptor, struct endpoint *endpoint, struct millrace_error *error)
+{
+    struct sockaddr_storage address = {0};
+    socklen_t length = sizeof address;
+    char host[HOST_SIZE];
+    char port[sizeof "65535"];
+    char machine[NAME_SIZE] = "";
+
+    if (getsockname(descriptor, (struct sockaddr *)&address, &length) != 0 ||
+        getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+        return millrace_fail(error, MILLRACE_FAILED, "cannot learn the listener's address");
+
+    const bool everywhere = strcmp(host, "::") == 0 || strcmp(host, "0.0.0.0") == 0;
+    const bool bracketed = !everywhere && strchr(host, ':') != NULL;
+    endpoint->loopback =
+        begins_with(host, "127.") || begins_with(host, "::ffff:127.") || strcmp(host, "::1") == 0;
+    (void)snprintf(endpoint->url, sizeof endpoint->url, "http://%s%s%s:%s", bracketed ? "[" : "",
+                   everywhere ? "127.0.0.1" : host, bracketed ? "]" : "", port);
+    if (everywhere && gethostname(machine, sizeof machine - 1) == 0)
+        (void)snprintf(endpoint->authority, sizeof endpoint->authority, "%s:%s", machine, port);
+    else
+        (void)snprintf(endpoint->authority, sizeof endpoint->authority, "%s",
+                       endpoint->url + strlen("http://"));
+    return MILLRACE_OK;
+}
+
 struct listener *
 listener_open(struct listen_address address, struct millrace_error *error)
 {
@@ -108,113 +137,37 @@ listener_open(struct listen_address address, struct millrace_error *error)
     }
     listener->socket = listen_on_host(address.host[0] != '\0' ? address.host : every_interface(),
                                       address.port, error);
-    if (listener->socket < 0) {
-        free(listener);
-        return NULL;
-    }
-    return listener;
+    if (listener->socket >= 0 &&
+        find_endpoint(listener->socket, &listener->endpoint, error) == MILLRACE_OK)
+        return listener;
+    listener_free(listener);
+    return NULL;
 }
 
-static bool
-compose(const struct listener_pages *pages, const char *method, const char *path,
-        struct reply *reply)
+const struct endpoint *
+listener_endpoint(const struct listener *listener)
 {
-    struct millrace_buffer *const body = &reply->body;
-    const bool health = strcmp(path, "/healthz") == 0;
-    const bool metrics = strcmp(path, "/metrics") == 0;
-
-    if (!health && !metrics && strcmp(path, "/readyz") != 0) {
-        reply->status = MHD_HTTP_NOT_FOUND;
-        return millrace_buffer_append_string(body, "no such page; try /healthz, /readyz or "
-                                                   "/metrics\n");
-    }
-    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0) {
-        reply->status = MHD_HTTP_METHOD_NOT_ALLOWED;
-        return millrace_buffer_append_string(body, "this page can only be read; use GET\n");
-    }
-    if (health)
-        return millrace_buffer_append_string(body, "alive\n");
-    if (metrics) {
-        reply->type = prometheus_text;
-        return pages->metrics(pages->context, body);
-    }
-    if (!pages->obstacles(pages->context, body))
-        return false;
-    if (body->length == 0)
-        return millrace_buffer_append_string(body, "ready\n");
-    reply->status = MHD_HTTP_SERVICE_UNAVAILABLE;
-    return true;
-}
-
-static enum MHD_Result
-send_reply(struct MHD_Connection *connection, const struct reply *reply)
-{
-    struct MHD_Response *const response = MHD_create_response_from_buffer(
-        reply->body.length, reply->body.data, MHD_RESPMEM_MUST_COPY);
-
-    if (response == NULL)
-        return MHD_NO;
-    (void)MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->type);
-    (void)MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    if (reply->status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        (void)MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-
-    const enum MHD_Result result = MHD_queue_response(connection, reply->status, response);
-    MHD_destroy_response(response);
-    return result;
-}
-
-/* Answers as soon as the headers are in, so no request's body is ever read. */
-static enum MHD_Result
-answer(void *context, struct MHD_Connection *connection, const char *path, const char *method,
-       const char *version, const char *upload, size_t *upload_size, void **request)
-{
-    const struct listener *const listener = context;
-    struct reply reply = {.status = MHD_HTTP_OK, .type = plain_text};
-
-    (void)version;
-    (void)upload;
-    (void)upload_size;
-    (void)request;
-    const enum MHD_Result result =
-        compose(&listener->pages, method, path, &reply) ? send_reply(connection, &reply) : MHD_NO;
-    millrace_buffer_release(&reply.body);
-    return result;
-}
-
-static void
-log_address(int descriptor)
-{
-    struct sockaddr_storage address = {0};
-    socklen_t length = sizeof address;
-    char host[NI_MAXHOST];
-    char port[NI_MAXSERV];
-
-    if (getsockname(descriptor, (struct sockaddr *)&address, &length) != 0 ||
-        getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
-                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-        return;
-
-    const bool bracketed = strchr(host, ':') != NULL;
-    log_write(MILLRACE_INFO, NULL, "listening on http://%s%s%s:%s", bracketed ? "[" : "", host,
-              bracketed ? "]" : "", port);
+    return &listener->endpoint;
 }
 
 enum millrace_status
-listener_serve(struct listener *listener, struct listener_pages pages, struct millrace_error *error)
+listener_serve(struct listener *listener, struct service service, struct millrace_error *error)
 {
     const int descriptor = listener->socket;
 
-    listener->pages = pages;
+    listener->service = service;
     listener->socket = -1;
     listener->daemon = MHD_start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, listener,
-        MHD_OPTION_LISTEN_SOCKET, descriptor, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
+        connection_advance, &listener->service, MHD_OPTION_LISTEN_SOCKET, descriptor,
+        MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+        MHD_OPTION_NOTIFY_COMPLETED, connection_complete, NULL, MHD_OPTION_UNESCAPE_CALLBACK,
+        connection_keep_escapes, NULL, MHD_OPTION_END);
     if (listener->daemon == NULL)
         return millrace_fail(error, MILLRACE_FAILED,
                              "cannot start the listener; allow the process more threads and files");
-    log_address(descriptor);
+    log_write(MILLRACE_INFO, NULL, "listening on %s%s", listener->endpoint.url,
+              listener->endpoint.loopback ? "" : " and open to other machines");
     return MILLRACE_OK;
 }
 

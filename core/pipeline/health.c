@@ -104,10 +104,10 @@ health_report(struct health *health, enum concern concern, enum millrace_status 
         return;
     }
 
-    const bool changed = strcmp(trouble->reason, error->message) != 0;
+    trouble->unlogged = trouble->unlogged || strcmp(trouble->reason, error->message) != 0;
     const bool worth_logging =
         status != trouble->status ||
-        now_ms - trouble->logged_ms >= (changed ? CHANGED_REASON_MS : REMINDER_MS);
+        now_ms - trouble->logged_ms >= (trouble->unlogged ? CHANGED_REASON_MS : REMINDER_MS);
     if (trouble->status == MILLRACE_OK)
         trouble->since_ms = now_ms;
     trouble->reported_ms = now_ms;
@@ -116,6 +116,7 @@ health_report(struct health *health, enum concern concern, enum millrace_status 
     health->failed = state_for(status) == PIPELINE_FAILED;
     if (worth_logging) {
         trouble->logged_ms = now_ms;
+        trouble->unlogged = false;
         log_trouble(health, trouble);
     }
 }

@@ -22,6 +22,7 @@ struct trouble {
     int64_t since_ms;
     int64_t reported_ms;
     int64_t logged_ms;
+    bool unlogged; /* the reason has changed since then */
 };
 
 /* Where a worker stands, as it last looked. */

@@ -34,6 +34,7 @@ struct run_options {
     size_t skip_count;
     const struct unwrapper *unwrapper; /* NULL, except in a replay of dead letters */
     const char *config_path;           /* for the commands that errors suggest */
+    const char *worker_path;           /* likewise; either may be NULL */
     size_t memory;                     /* this pipeline's share of the ceiling */
     struct millrace_registry *registry;
     bool paused; /* from the start */

@@ -82,9 +82,16 @@ suggest_skip(char command[static REFUSAL_COMMAND_SIZE], const struct run_options
         append(command, " ");
     }
     append_skip(command, origin);
-    append(command, " ");
-    append_for_shell(command, options->config_path);
-    if (strlen(command) == REFUSAL_COMMAND_SIZE - 1) {
+    if (options->worker_path != NULL) {
+        append(command, " --worker ");
+        append_for_shell(command, options->worker_path);
+    }
+    if (options->config_path != NULL) {
+        append(command, " ");
+        append_for_shell(command, options->config_path);
+    }
+    if (strlen(command) == REFUSAL_COMMAND_SIZE - 1 ||
+        (options->worker_path == NULL && options->config_path == NULL)) {
         command[0] = '\0';
         append_skip(command, origin);
     }

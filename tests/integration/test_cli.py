@@ -20,7 +20,7 @@ def test_help_and_version(rig: Rig) -> None:
     assert re.fullmatch(r"millrace \d+\.\d+\.\d+\n", rig.millrace("--version").stdout)
     overview = rig.millrace("--help").stdout
     commands = re.findall(r"(?m)^  ([a-z]+) ", overview)
-    assert commands == ["run", "check", "offsets", "import", "plugins"]
+    assert commands == ["run", "status", "check", "preview", "ddl", "offsets", "import", "plugins"]
     for command in commands:
         shown = rig.millrace(command, "--help").stdout
         assert shown.startswith(f"Usage: millrace {command} ")

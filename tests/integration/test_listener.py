@@ -58,7 +58,7 @@ def test_a_failure_keeps_a_listening_process_up(rig: Rig) -> None:
     assert r'{pipeline="a\"\\",state="failed"} 1' in request("GET", f"{url}/metrics")[1]
     assert request("HEAD", f"{url}/healthz?probe=1") == (200, "")
     assert request("POST", f"{url}/healthz")[0] == 405
-    assert request("GET", f"{url}/")[0] == 404
+    assert request("GET", f"{url}/nothing")[0] == 404
     child.signal(signal.SIGTERM)
     assert rig.finish(child) == 1
     rig.millrace("run", "--until-end", file, status=1)

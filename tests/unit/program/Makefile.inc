@@ -72,6 +72,21 @@ tests_unit_program_test_option_SOURCES = \
 tests_unit_program_test_option_CPPFLAGS = $(PROGRAM_TEST_FLAGS)
 tests_unit_program_test_option_LDADD = $(LIBS_FOR_TESTS)
 
+check_PROGRAMS += tests/unit/program/test-guard
+tests_unit_program_test_guard_SOURCES = \
+	tests/unit/program/test-guard.c core/rest/guard.c $(PROGRAM_TEST_SUPPORT)
+tests_unit_program_test_guard_CPPFLAGS = $(PROGRAM_TEST_FLAGS)
+tests_unit_program_test_guard_LDADD = $(LIBS_FOR_TESTS)
+
+check_PROGRAMS += tests/unit/program/test-repeats
+tests_unit_program_test_repeats_SOURCES = \
+	tests/unit/program/test-repeats.c $(PROGRAM_TEST_SUPPORT)
+tests_unit_program_test_repeats_CPPFLAGS = $(PROGRAM_TEST_FLAGS)
+tests_unit_program_test_repeats_LDADD = core/liblog.la $(LIBS_FOR_TESTS)
+
+# The integration tests compile it.
+EXTRA_DIST += tests/plugins/stall.c
+
 if FUZZERS
 noinst_PROGRAMS += tests/fuzz/fuzz-config
 tests_fuzz_fuzz_config_SOURCES = tests/fuzz/fuzz-config.c

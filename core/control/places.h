@@ -1,0 +1,29 @@
+/* Where status sockets are, so that `status` finds what `run` made with no argument to either.
+ * SPDX-License-Identifier: Apache-2.0 */
+#ifndef CORE_CONTROL_PLACES_H
+#define CORE_CONTROL_PLACES_H
+
+#include <millrace/option.h>
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* False, with errno set, if the path is too long. */
+bool socket_address(const char *path, struct sockaddr_un *address);
+
+/* A socket whose every wait is bounded, or -1 with errno set. */
+int socket_connect(int type, const struct sockaddr_un *address, socklen_t length);
+
+void socket_bound_waits(int descriptor);
+
+/* Whether a socket is there, and nothing listens on it. */
+bool socket_is_abandoned(const char *path);
+
+/* The path for this process. Makes its directory, and clears it of what killed processes left. */
+enum millrace_status places_choose(struct millrace_arena *arena, const char **path,
+                                   struct millrace_error *error);
+
+/* The sockets in every directory that a process may have chosen. False if memory has run out. */
+bool places_search(struct millrace_arena *arena, struct millrace_list *paths);
+
+#endif

@@ -1,0 +1,194 @@
+/* Describing the process, with what to type about each pipeline that is not simply running.
+ * SPDX-License-Identifier: Apache-2.0 */
+#include "control/snapshot.h"
+
+#include "commands/report.h"
+#include "fleet/census.h"
+
+#include <millrace/buffer.h>
+#include <millrace/clock.h>
+#include <millrace/memory.h>
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define UNRESERVED "-._~"
+
+static bool
+is_plain(char character, const char *punctuation)
+{
+    return isalnum((unsigned char)character) || strchr(punctuation, character) != NULL;
+}
+
+/* With a space before it. */
+static bool
+append_word(struct millrace_buffer *text, const char *word)
+{
+    bool plain = true;
+
+    for (const char *at = word; *at != '\0'; at++)
+        plain = plain && is_plain(*at, "-._/:=,+@");
+    if (plain)
+        return millrace_buffer_printf(text, " %s", word);
+
+    bool written = millrace_buffer_append_string(text, " '");
+    for (; written && *word != '\0'; word++)
+        written = *word == '\'' ? millrace_buffer_append_string(text, "'\\''")
+                                : millrace_buffer_append(text, word, 1);
+    return written && millrace_buffer_append_string(text, "'");
+}
+
+static bool
+append_request(struct millrace_buffer *text, const struct roster_facts *facts, const char *method,
+               const char *name, const char *action)
+{
+    const char *const user = facts->edition->config.rest.user;
+    bool written = millrace_buffer_append_string(text, "curl") &&
+                   (user == NULL || (append_word(text, "-u") && append_word(text, user))) &&
+                   millrace_buffer_printf(text, " -X %s %s/connectors/", method, facts->url);
+
+    for (; written && *name != '\0'; name++)
+        written = is_plain(*name, UNRESERVED)
+                      ? millrace_buffer_append(text, name, 1)
+                      : millrace_buffer_printf(text, "%%%02X", (unsigned char)*name);
+    return written && millrace_buffer_printf(text, "/%s", action);
+}
+
+static bool
+append_check(struct millrace_buffer *text, const struct roster_facts *facts,
+             const struct definition *definition)
+{
+    char *const path = realpath(definition->pipeline->path, NULL);
+    char *const worker = facts->worker != NULL ? realpath(facts->worker, NULL) : NULL;
+    const bool written =
+        millrace_buffer_append_string(text, "; to look closer: millrace check --online") &&
+        (worker == NULL || (append_word(text, "--worker") && append_word(text, worker))) &&
+        append_word(text, path != NULL ? path : definition->pipeline->path);
+
+    free(path);
+    free(worker);
+    return written;
+}
+
+static bool
+advise(struct millrace_buffer *text, const struct roster_facts *facts, const struct entry *entry)
+{
+    const struct definition *const definition = entry->definition;
+    const enum pipeline_state state = entry->status.state;
+
+    if (entry->status.silent_ms > STUCK_AFTER_MS)
+        return millrace_buffer_printf(text, "nothing is lost by a restart: kill -KILL %ld",
+                                      (long)getpid());
+    if (state == PIPELINE_FAILED && definition->posted != NULL)
+        return millrace_buffer_append_string(text, "once that is mended: ") &&
+               append_request(text, facts, "POST", definition->name, "restart");
+    if (state == PIPELINE_FAILED)
+        return millrace_buffer_printf(text, "once that is mended: kill -HUP %ld", (long)getpid());
+    if (entry->target != TARGET_RUNNING)
+        return millrace_buffer_append_string(text, "to go on: ") &&
+               append_request(text, facts, "PUT", definition->name, "resume");
+    if (entry->status.reason[0] == '\0' && state != PIPELINE_STARTING)
+        return true;
+    return millrace_buffer_append_string(text, "it goes on by itself once it can") &&
+           (definition->posted != NULL || append_check(text, facts, definition));
+}
+
+static json_t *
+describe_reason(const struct entry *entry)
+{
+    const struct pipeline_status *const status = &entry->status;
+
+    if (status->silent_ms > STUCK_AFTER_MS)
+        return json_sprintf("a worker has been stuck for %" PRId64 " s", status->silent_ms / 1000);
+    if (status->reason[0] != '\0')
+        return report_text(status->reason);
+    return report_text(status->state == PIPELINE_STARTING ? "waiting for its partitions" : NULL);
+}
+
+static json_t *
+describe_workers(const struct pipeline_status *status)
+{
+    json_t *const workers = json_object();
+
+    for (enum worker_state state = 0; state < WORKER_STATES; state++) {
+        if (json_object_set_new(workers, worker_state_name(state),
+                                json_integer(status->workers[state])) != 0) {
+            json_decref(workers);
+            return NULL;
+        }
+    }
+    return workers;
+}
+
+static const char *
+state_of(const struct entry *entry)
+{
+    if (entry->status.silent_ms > STUCK_AFTER_MS)
+        return "stuck";
+    return entry->restarting ? "restarting" : pipeline_state_name(entry->status.state);
+}
+
+static json_t *
+describe_pipeline(const struct roster_facts *facts, const struct entry *entry)
+{
+    const struct definition *const definition = entry->definition;
+    const struct pipeline_status *const status = &entry->status;
+    const int64_t troubled_ms = millrace_steady_ms() - status->since_ms;
+    char *const path =
+        definition->posted == NULL ? realpath(definition->pipeline->path, NULL) : NULL;
+    struct millrace_buffer advice = {0};
+    json_t *row = NULL;
+
+    if (advise(&advice, facts, entry))
+        row = json_pack("{so so ss so so so ss so sI so sI sI sI sI sI sI}", "pipeline",
+                        report_text(definition->name), "file", report_text(path), "state",
+                        state_of(entry), "reason", describe_reason(entry), "reason_seconds",
+                        status->reason[0] != '\0' ? json_integer(troubled_ms / 1000) : json_null(),
+                        "advice", report_text(advice.data), "delivery",
+                        status->exactly_once ? "exactly-once" : "at-least-once", "workers",
+                        describe_workers(status), "partitions", (json_int_t)status->partitions,
+                        "lag", status->lag != LAG_UNKNOWN ? json_integer(status->lag) : json_null(),
+                        "records_per_second", (json_int_t)entry->records_per_second,
+                        "messages_read", (json_int_t)status->messages_read, "records_stored",
+                        (json_int_t)status->records_stored, "messages_skipped",
+                        (json_int_t)status->messages_skipped, "messages_dead_lettered",
+                        (json_int_t)status->messages_dead_lettered, "memory_share_bytes",
+                        (json_int_t)entry->share);
+    millrace_buffer_release(&advice);
+    free(path);
+    return row;
+}
+
+static json_t *
+describe_process(const struct roster_facts *facts, const struct census *census, int64_t started_ms)
+{
+    return json_pack(
+        "{sI ss sI sb sI sI so so}", "pid", (json_int_t)getpid(), "version", PACKAGE_VERSION,
+        "seconds", (json_int_t)((millrace_steady_ms() - started_ms) / 1000), "stopping",
+        census->closing, "memory_bytes", (json_int_t)millrace_memory_in_use(), "memory_limit_bytes",
+        (json_int_t)census->memory, "url", report_text(facts->url), "reload_problem",
+        report_text(facts->refusal[0] != '\0' ? facts->refusal : NULL));
+}
+
+json_t *
+snapshot_take(struct roster *roster, int64_t started_ms)
+{
+    json_t *const rows = json_array();
+    json_t *snapshot = NULL;
+    struct roster_facts facts;
+    struct census census;
+    bool built = census_take(roster_fleet(roster), NULL, &census);
+
+    roster_facts(roster, &facts);
+    for (size_t i = 0; built && i < census.count; i++)
+        built = json_array_append_new(rows, describe_pipeline(&facts, &census.entries[i])) == 0;
+    if (built)
+        snapshot = json_pack("{so sO}", "process", describe_process(&facts, &census, started_ms),
+                             "pipelines", rows);
+    json_decref(rows);
+    edition_release(facts.edition);
+    census_release(&census);
+    return snapshot;
+}
