@@ -247,6 +247,40 @@ def test_grants(rig: Rig):
     assert "run GRANT SELECT ON" in fault
 
 
+@pytest.mark.parametrize("suffix", ["json", "properties"])
+def test_a_connect_file_gets_advice_in_its_own_syntax(rig: Rig, suffix: str):
+    rig.create_topic()
+    rig.produce([json.dumps({"schema": None, "payload": {"data": NESTED}})])
+    host, port = rig.clickhouse.url.removeprefix("http://").split(":")
+    settings = {
+        "name": "@name@",
+        "connector.class": "com.clickhouse.kafka.connect.ClickHouseSinkConnector",
+        "topics": "@topic@",
+        "hostname": host,
+        "port": port,
+        "ssl": "false",
+        "database": "@database@",
+        "value.converter": "org.apache.kafka.connect.json.JsonConverter",
+        "value.converter.schemas.enable": "false",
+    }
+    worker = ("--worker", rig.write("worker.properties", "bootstrap.servers=@brokers@\n"))
+
+    def write() -> str:
+        plain = "".join(f"{key}={value}\n" for key, value in settings.items())
+        return rig.write(f"sink.{suffix}", json.dumps(settings) if suffix == "json" else plain)
+
+    assert "schemas.enable" in rig.millrace("ddl", write(), *worker).stderr
+    rig.create_table("id Int64, user_name String", WINDOW)
+    checked = result(rig, "check", "--online", write(), *worker, status=1)
+    _, *lines = findings(checked, "fault", "columns")[0].splitlines()
+    if suffix == "json":
+        settings |= json.loads("{" + "".join(lines).rstrip(",") + "}")
+    else:
+        settings |= dict(line.split("=") for line in lines)
+    rig.millrace("check", "--online", write(), *worker)
+    assert rows_of(result(rig, "preview", write(), *worker)) == [{"id": "1", "user_name": "ada"}]
+
+
 def test_the_keepermap_ledger_is_read_and_not_created(rig: Rig):
     rig.use_keeper()
     rig.create_table("id Int64", WINDOW)
