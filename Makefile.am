@@ -30,11 +30,14 @@ include plugins/lib/Makefile.inc
 include plugins/examples/Makefile.inc
 include core/Makefile.inc
 include core/letters/Makefile.inc
+if WITH_WEB
 include web/Makefile.inc
+endif
 include sources/Makefile.inc
 include converters/Makefile.inc
 include transforms/Makefile.inc
 include sinks/Makefile.inc
 include monitoring/Makefile.inc
 include man/Makefile.inc
+include packaging/Makefile.inc
 include tests/Makefile.inc

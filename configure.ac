@@ -39,24 +39,50 @@ AC_ARG_ENABLE([fuzzers],
      [build the libFuzzer targets; needs clang, and -fsanitize=fuzzer-no-link in CFLAGS])])
 AM_CONDITIONAL([FUZZERS], [test "x$enable_fuzzers" = xyes])
 
-PKG_CHECK_MODULES([AVRO], [avro-c >= 1.9])
-PKG_CHECK_MODULES([CODEC], [liblzma libzstd snappy zlib])
-PKG_CHECK_MODULES([CURL], [libcurl >= 7.80])
+AC_ARG_WITH([systemdsystemunitdir],
+  [AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
+     [where the systemd units go, or "no" @<:@PREFIX/lib/systemd/system@:>@])],
+  [], [with_systemdsystemunitdir=yes])
+AS_IF([test "x$with_systemdsystemunitdir" = xyes],
+      [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
+AM_CONDITIONAL([SYSTEMD], [test "x$with_systemdsystemunitdir" != xno])
+
+# The program and libmillrace.
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([LIBCONFIG], [libconfig >= 1.5])
-PKG_CHECK_MODULES([LZ4], [liblz4])
 PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd])
 PKG_CHECK_MODULES([PCRE2], [libpcre2-8])
-PKG_CHECK_MODULES([RDKAFKA], [rdkafka >= 2.0.2])
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
-PKG_CHECK_MODULES([ZSTD], [libzstd])
-AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [AC_SUBST([BZIP2_LIBS], [-lbz2])],
-             [AC_MSG_ERROR([libbz2 is missing; install libbz2-dev or bzip2-devel])])
 AC_CHECK_LIB([ltdl], [lt_dlopenadvise], [AC_SUBST([LTDL_LIBS], [-lltdl])],
              [AC_MSG_ERROR([libltdl is missing; install libltdl-dev or libtool-ltdl-devel])])
 
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
-                  [AC_MSG_WARN([cmocka is missing; `make check' needs it])])
+# The optional plugins. The others need nothing but libmillrace.
+MILLRACE_PLUGIN([kafka], [the kafka source], [
+  MILLRACE_NEEDS([RDKAFKA], [rdkafka >= 2.0.2])
+  MILLRACE_NEEDS([KAFKA_CODEC], [liblz4 libzstd zlib])
+  MILLRACE_NEEDS_CURL])
+MILLRACE_PLUGIN([clickhouse], [the clickhouse sink], [
+  MILLRACE_NEEDS([LZ4], [liblz4])
+  MILLRACE_NEEDS([ZSTD], [libzstd])
+  MILLRACE_NEEDS_CURL])
+MILLRACE_PLUGIN([avro], [the avro converter], [MILLRACE_NEEDS_CURL])
+MILLRACE_PLUGIN([protobuf], [the protobuf converter], [MILLRACE_NEEDS_CURL])
+MILLRACE_PLUGIN([json-schema], [the json-schema converter], [MILLRACE_NEEDS_CURL])
+MILLRACE_PLUGIN([file-source], [the file source], [
+  MILLRACE_NEEDS([AVRO], [avro-c >= 1.9])
+  MILLRACE_NEEDS([CODEC], [liblzma libzstd snappy zlib])
+  AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [AC_SUBST([BZIP2_LIBS], [-lbz2])],
+               [MILLRACE_LACKS([libbz2])])])
+
+AM_CONDITIONAL([WITH_REGISTRY],
+  [test "$enable_avro" = yes || test "$enable_protobuf" = yes || test "$enable_json_schema" = yes])
+AM_CONDITIONAL([WITH_WEB], [test "x$millrace_uses_curl" = xyes])
+AM_CONDITIONAL([WITH_EVERY_PLUGIN], [test "x$millrace_left_out" = x])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [:],
+                  [AC_MSG_WARN([cmocka is missing; only "make check" needs it])])
 
 AC_CONFIG_FILES([Makefile millrace.pc:plugins/millrace.pc.in])
 AC_OUTPUT
+AC_MSG_NOTICE([plugins left out:${millrace_left_out:- none}])

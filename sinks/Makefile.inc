@@ -1,2 +1,4 @@
+if WITH_CLICKHOUSE
 include sinks/clickhouse/Makefile.inc
+endif
 include sinks/file/Makefile.inc

@@ -33,4 +33,5 @@ converters_registry_libmillrace_registry_la_LDFLAGS = -release $(PACKAGE_VERSION
 # It is linked again as it is installed, after libmillrace and before the converters.
 INSTALL_REGISTRY = install-pkglibLTLIBRARIES
 $(INSTALL_REGISTRY): install-libLTLIBRARIES
-$(INSTALL_PLUGINS): $(INSTALL_REGISTRY)
+INSTALL_CONVERTERS = $(INSTALL_PLUGINS)
+$(INSTALL_CONVERTERS): $(INSTALL_REGISTRY)

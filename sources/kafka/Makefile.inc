@@ -40,6 +40,6 @@ sources_source_kafka_la_SOURCES = \
 	sources/kafka/throttle.c \
 	sources/kafka/throttle.h \
 	sources/kafka/unpack.c
-sources_source_kafka_la_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS) $(CODEC_CFLAGS) $(LZ4_CFLAGS) $(WEB_JSON_CFLAGS)
+sources_source_kafka_la_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS) $(KAFKA_CODEC_CFLAGS) $(WEB_JSON_CFLAGS)
 sources_source_kafka_la_LIBADD = $(LIBWEB_JSON) $(LIBMILLRACE) $(RDKAFKA_LIBS)
 sources_source_kafka_la_LDFLAGS = $(LINK_AS_PLUGIN)

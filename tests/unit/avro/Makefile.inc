@@ -55,4 +55,3 @@ tests_fuzz_fuzz_avro_schema_CPPFLAGS = $(AVRO_TEST_FLAGS)
 tests_fuzz_fuzz_avro_schema_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_avro_schema_LDADD = $(LIBAVRO_CONVERTER) $(LIBMILLRACE)
 endif
-EXTRA_DIST += tests/fuzz/avro-schema.dict tests/fuzz/corpus/avro-container tests/fuzz/corpus/avro-schema

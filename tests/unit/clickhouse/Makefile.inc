@@ -40,4 +40,3 @@ tests_fuzz_fuzz_text_CPPFLAGS = $(CLICKHOUSE_TEST_FLAGS)
 tests_fuzz_fuzz_text_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_text_LDADD = sinks/clickhouse/libclickhouse.la $(LIBMILLRACE)
 endif
-EXTRA_DIST += tests/fuzz/corpus/text

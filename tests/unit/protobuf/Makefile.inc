@@ -33,5 +33,3 @@ tests_fuzz_fuzz_proto_descriptor_CPPFLAGS = $(FLAGS_FOR_TESTS)
 tests_fuzz_fuzz_proto_descriptor_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_proto_descriptor_LDADD = $(LIBPROTOBUF_DECODER) $(LIBMILLRACE)
 endif
-EXTRA_DIST += tests/fuzz/corpus/protobuf tests/fuzz/corpus/proto-text \
-	tests/fuzz/corpus/proto-descriptor

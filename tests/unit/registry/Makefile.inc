@@ -35,4 +35,3 @@ tests_fuzz_fuzz_json_schema_CPPFLAGS = $(TYPED_TEST_FLAGS)
 tests_fuzz_fuzz_json_schema_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_json_schema_LDADD = $(TYPED_TEST_LIBS) $(LIBMILLRACE)
 endif
-EXTRA_DIST += tests/fuzz/corpus/envelope tests/fuzz/corpus/json-schema

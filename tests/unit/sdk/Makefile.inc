@@ -81,4 +81,3 @@ tests_fuzz_fuzz_json_CPPFLAGS = $(FLAGS_FOR_TESTS) $(JANSSON_CFLAGS)
 tests_fuzz_fuzz_json_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_json_LDADD = $(LIBMILLRACE) $(JANSSON_LIBS)
 endif
-EXTRA_DIST += tests/fuzz/corpus/calendar tests/fuzz/corpus/json

@@ -44,4 +44,3 @@ tests_fuzz_fuzz_type_CPPFLAGS = $(FLAGS_FOR_TESTS)
 tests_fuzz_fuzz_type_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_type_LDADD = $(LIBNATIVE) $(LIBMILLRACE)
 endif
-EXTRA_DIST += tests/fuzz/corpus/number tests/fuzz/corpus/type
