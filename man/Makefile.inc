@@ -9,6 +9,7 @@ dist_doc_DATA = \
 	docs/configuration.md \
 	docs/connect.md \
 	docs/converters.md \
+	docs/dead-letters.md \
 	docs/debezium.md \
 	docs/delivery.md \
 	docs/evolution.md \
@@ -18,6 +19,7 @@ dist_doc_DATA = \
 	docs/keepermap.md \
 	docs/memory.md \
 	docs/migration.md \
+	docs/metrics.md \
 	docs/performance.md \
 	docs/protobuf.md \
 	docs/registry.md \
