@@ -54,7 +54,12 @@ check_kind(struct translation *translation)
     const struct setting *const state = take(translation, "initial_state");
     const struct place absent = {translation->draft->place.path, 0, "connector.class"};
 
-    if (!is_class(setting_text(class), CONNECT_SINK_CLASS) && !setting_is(class, "ClickHouseSink"))
+    if (class != NULL && strchr("\"'", setting_text(class).data[0]) != NULL)
+        complain(translation->loading, class->place,
+                 "connector.class is in quotes, which properties take as part of a value; remove "
+                 "them from every value");
+    else if (!is_class(setting_text(class), CONNECT_SINK_CLASS) &&
+             !setting_is(class, "ClickHouseSink"))
         complain(translation->loading, class != NULL ? class->place : absent,
                  "connector.class %s; write " CONNECT_SINK_CLASS
                  ", or give a worker's file with --worker",

@@ -235,7 +235,8 @@ try_client(const struct settings *settings, const struct millrace_host *host, en
         rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
         return MILLRACE_OK;
     }
-    rd_kafka_conf_destroy(conf);
+    if (client.throttle.handle == NULL) /* see create_handle() in client.c */
+        rd_kafka_conf_destroy(conf);
     return status != MILLRACE_OK
                ? status
                : millrace_fail_option(

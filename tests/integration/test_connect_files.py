@@ -3,7 +3,9 @@
 
 import json
 import re
+import subprocess
 
+import pytest
 from connectors import (
     AVRO,
     PROVIDERS,
@@ -97,6 +99,7 @@ TRANSLATIONS = [
 # A connector's lines, a worker's, and a part of the complaint.
 REFUSALS = [
     ("connector.class=io.debezium.Source", "", "does not replace"),
+    (f'connector.class="{SINK}"', "", "is in quotes"),
     ("hostname", "", "hostname is missing"),
     ("hostname=https://localhost", "", "leave out the scheme"),
     ("port=80a", "", 'port is "80a"'),
@@ -142,6 +145,20 @@ def test_a_refusal_has_its_place_and_remedy(rig: Rig) -> None:
         assert re.search(r"(?m)^\S+\.(json|properties)(:\d+)?: .+; .+", log)
         assert rig.fill(part) in log
         assert "s3cr3t" not in log
+
+
+def test_pem_on_one_line_gets_its_breaks_back(rig: Rig, monkeypatch: pytest.MonkeyPatch) -> None:
+    key = rig.directory / "key.pem"
+    subprocess.run(["openssl", "genpkey", "-algorithm", "ed25519", "-out", key], check=True)
+    line = (
+        f"{CONSUMER}security.protocol=SSL\n{CONSUMER}ssl.keystore.key={squeezed(key.read_text())}"
+    )
+    native = rig.millrace("import", "--with-secrets", *files(rig, line)).stdout
+    assert json.dumps(f"ssl.key.pem={key.read_text()}") in native
+
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # see create_handle in client.c
+    log = rig.millrace("check", *files(rig, line.replace("- MC", "- ")), status=2).stderr
+    assert "ssl.key.pem failed" in log
 
 
 def test_no_key_is_ignored_in_silence(rig: Rig) -> None:
@@ -256,7 +273,11 @@ def test_check_refuses_what_could_not_work(rig: Rig) -> None:
         assert part in rig.millrace("check", file(), status=2).stderr
 
     first = files(rig, f"{CONSUMER}group.id=g")
-    for topics, status in (("topics=@topic@,b", 2), ("topics\ntopics.regex=t.*", 2), ("topics=b", 0)):
+    for topics, status in (
+        ("topics=@topic@,b", 2),
+        ("topics\ntopics.regex=t.*", 2),
+        ("topics=b", 0),
+    ):
         keys = settings(rig, f"name=other\n{CONSUMER}group.id=g\n{topics}")
         log = rig.millrace("check", *first, rig.write("b.json", json.dumps(keys)), status=status)
         assert ("give each its own group" in log.stderr) == (status == 2)
