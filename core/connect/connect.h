@@ -49,11 +49,11 @@ enum connect_treatment {
 struct connect_key {
     const char *name; /* a * in it stands for any text */
     enum connect_treatment treatment;
+    bool required;
     const char *help; /* what it becomes, why it does nothing, or what to do instead */
     const char *type; /* as Connect names it: "STRING", "INT", "BOOLEAN", "LIST", "PASSWORD"... */
     const char *fallback; /* NULL if there is none */
-    bool required;
-    const char *native; /* if nothing but the name changes, the new one */
+    const char *native;   /* if nothing but the name changes, the new one */
 };
 
 /* A connector's keys. Ends with a NULL name. */

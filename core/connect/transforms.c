@@ -170,7 +170,7 @@ build(struct transform *transform, const struct setting *list)
         return complain(translation->loading, list->place,
                         "transforms lists one that has no class; set %.120stype",
                         transform->prefix);
-    if (!choose_plugin(transform, type, &on_key))
+    if (!choose_plugin(transform, type, &on_key) || transform->plugin == NULL)
         return false;
 
     const char *const plugin = transform->plugin->name;

@@ -148,11 +148,14 @@ def test_a_refusal_has_its_place_and_remedy(rig: Rig) -> None:
 
 
 def test_pem_on_one_line_gets_its_breaks_back(rig: Rig, monkeypatch: pytest.MonkeyPatch) -> None:
-    key = rig.directory / "key.pem"
-    subprocess.run(["openssl", "genpkey", "-algorithm", "ed25519", "-out", key], check=True)
-    line = (
-        f"{CONSUMER}security.protocol=SSL\n{CONSUMER}ssl.keystore.key={squeezed(key.read_text())}"
-    )
+    key, certificate = rig.directory / "key.pem", rig.directory / "certificate.pem"
+    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=a"]
+    subprocess.run(["openssl", *request, "-keyout", key, "-out", certificate], check=True)
+    line = f"""
+        {CONSUMER}security.protocol=SSL
+        {CONSUMER}ssl.keystore.key={squeezed(key.read_text())}
+        {CONSUMER}ssl.keystore.certificate.chain={squeezed(certificate.read_text())}
+    """
     native = rig.millrace("import", "--with-secrets", *files(rig, line)).stdout
     assert json.dumps(f"ssl.key.pem={key.read_text()}") in native
 
