@@ -2,7 +2,7 @@
 
 EXTRA_DIST += \
 	.ci .clang-format .clang-tidy .gitignore pyproject.toml scripts \
-	$(bench_scripts) tests/ceiling tests/chaos tests/handover tests/installed \
+	$(bench_scripts) tests/abi tests/ceiling tests/chaos tests/handover tests/installed \
 	tests/integration tests/lab tests/sanitizers
 
 dist-hook:

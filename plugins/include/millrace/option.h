@@ -57,6 +57,7 @@ struct millrace_option {
     int64_t maximum;            /* zero for no limit */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in them */
 #ifdef __cplusplus
 #define MILLRACE_TYPED_OFFSET(c_type, owner, name) \
     (offsetof(owner, name) +                       \
@@ -65,6 +66,7 @@ struct millrace_option {
 #define MILLRACE_TYPED_OFFSET(c_type, owner, name) \
     _Generic(((owner *)0)->name, c_type : offsetof(owner, name))
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define MILLRACE_OPTION_ROW(kind, c_type, owner, name, ...)                    \
     {                                                                          \

@@ -1,0 +1,20 @@
+/* Linkage and compiler attributes shared by the public headers.
+ * SPDX-License-Identifier: Apache-2.0 */
+#ifndef MILLRACE_EXPORT_H
+#define MILLRACE_EXPORT_H
+
+#ifdef __cplusplus
+#define MILLRACE_API extern "C" __attribute__((visibility("default")))
+#else
+#define MILLRACE_API extern __attribute__((visibility("default")))
+#endif
+
+#define MILLRACE_PRINTF(format_at, arguments_at) \
+    __attribute__((format(printf, format_at, arguments_at)))
+
+/* For a function whose only sign of failure is its result. */
+#define MILLRACE_CHECK_RESULT __attribute__((warn_unused_result))
+
+#define MILLRACE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#endif
