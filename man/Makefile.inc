@@ -20,6 +20,7 @@ dist_doc_DATA = \
 	docs/memory.md \
 	docs/migration.md \
 	docs/metrics.md \
+	docs/packaging.md \
 	docs/performance.md \
 	docs/protobuf.md \
 	docs/registry.md \

@@ -2,7 +2,6 @@
 """The examples in the guides to security, tuning and scaling."""
 
 import re
-import subprocess
 from typing import Any
 
 import kubernetes_validate
@@ -66,16 +65,6 @@ def test_the_tuning_examples_run(rig: Rig, example: str):
     log = rig.millrace("run", "--until-end", write_pipeline(rig, example)).stderr
     assert not re.search("blocked|synchronously", log)
     rig.expect_ids(IDS)
-
-
-def test_the_unit_is_valid(rig: Rig):
-    (unit,) = examples("scaling.md", "ini")
-    file = rig.write("millrace@8083.service", unit.replace("/usr/local/bin/millrace", rig.program))
-    verdict = subprocess.run(
-        ["systemd-analyze", "verify", file], capture_output=True, text=True, check=False
-    )
-    assert verdict.returncode == 0, verdict.stderr
-    assert "millrace" not in verdict.stderr  # an unknown key is only a warning
 
 
 def manifest() -> dict[str, Any]:

@@ -29,20 +29,26 @@ check_LTLIBRARIES += tests/plugins/transform-stranger.la
 tests_plugins_transform_stranger_la_SOURCES = tests/plugins/stranger.c
 tests_plugins_transform_stranger_la_LDFLAGS = $(LINK_AS_TEST_PLUGIN)
 
+if WITH_FILE_SOURCE
 check_PROGRAMS += tests/unit/program/test-config
+endif
 tests_unit_program_test_config_SOURCES = \
 	tests/unit/program/test-config.c $(PROGRAM_TEST_SUPPORT)
 tests_unit_program_test_config_CPPFLAGS = $(PROGRAM_TEST_FLAGS)
 tests_unit_program_test_config_LDADD = core/libconfiguration.la core/liblog.la $(LIBS_FOR_TESTS)
 
+if WITH_EVERY_PLUGIN
 check_PROGRAMS += tests/unit/program/test-connect
+endif
 tests_unit_program_test_connect_SOURCES = \
 	tests/unit/program/test-connect.c $(PROGRAM_TEST_SUPPORT)
 tests_unit_program_test_connect_CPPFLAGS = \
 	$(PROGRAM_TEST_FLAGS) -DSOURCE_DIRECTORY='"$(abs_srcdir)"'
 tests_unit_program_test_connect_LDADD = core/libconfiguration.la core/liblog.la $(LIBS_FOR_TESTS)
 
+if WITH_FILE_SOURCE
 check_PROGRAMS += tests/unit/program/test-file-source
+endif
 tests_unit_program_test_file_source_SOURCES = \
 	tests/unit/program/test-file-source.c $(PROGRAM_TEST_SUPPORT)
 tests_unit_program_test_file_source_CPPFLAGS = $(PROGRAM_TEST_FLAGS)
@@ -100,7 +106,6 @@ tests_fuzz_fuzz_connect_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_fuzz_fuzz_connect_LDFLAGS = $(LINK_AS_FUZZER)
 tests_fuzz_fuzz_connect_LDADD = core/libconfiguration.la core/liblog.la $(LIBMILLRACE)
 endif
-EXTRA_DIST += tests/fuzz/corpus/config tests/fuzz/corpus/connect
 
 check_PROGRAMS += tests/unit/program/test-cgroup
 tests_unit_program_test_cgroup_SOURCES = tests/unit/program/test-cgroup.c
