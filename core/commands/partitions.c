@@ -190,7 +190,7 @@ open_ledger(struct partitions *partitions, const struct pipeline_config *pipelin
         return MILLRACE_OK;
 
     const enum millrace_status status = keeper_open(
-        &partitions->keeper, pipeline, &partitions->host, &partitions->offsets, true, error);
+        &partitions->keeper, pipeline, &partitions->host, &partitions->offsets, NULL, error);
     return status == MILLRACE_OK ? read_state(partitions, error) : status;
 }
 

@@ -41,13 +41,16 @@ find_keys(void *context, const struct millrace_origin *partitions,
 
 enum millrace_status
 keeper_open(struct keeper *keeper, const struct pipeline_config *config,
-            const struct millrace_host *host, struct offsets_ledger *offsets, bool observes,
-            struct millrace_error *error)
+            const struct millrace_host *host, struct offsets_ledger *offsets,
+            const struct run_options *options, struct millrace_error *error)
 {
+    const bool observes = options == NULL;
+
     keeper->config = config;
     keeper->host = *host;
     keeper->host.cancelled = NULL; /* that speaks of the courier's job */
-    refusal_suggest_reset(keeper->reset_command, config);
+    if (!observes)
+        refusal_suggest_reset(keeper->reset_command, config->name, options);
 
     const enum millrace_status status =
         instance_open(&keeper->sink, &config->sink, &keeper->host, error);

@@ -17,11 +17,11 @@ struct keeper {
     char reset_command[REFUSAL_COMMAND_SIZE];
 };
 
-/* Borrows `offsets`. One that `observes` is for a command outside the group: it creates nothing,
+/* Borrows `offsets`. `options` is NULL for a command outside the group: then it creates nothing,
  * and no state stops it. Close it even if this fails. */
 enum millrace_status keeper_open(struct keeper *keeper, const struct pipeline_config *config,
                                  const struct millrace_host *host, struct offsets_ledger *offsets,
-                                 bool observes, struct millrace_error *error);
+                                 const struct run_options *options, struct millrace_error *error);
 
 void keeper_close(struct keeper *keeper);
 

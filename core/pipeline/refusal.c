@@ -98,14 +98,18 @@ suggest_skip(char command[static REFUSAL_COMMAND_SIZE], const struct run_options
 }
 
 void
-refusal_suggest_reset(char command[static REFUSAL_COMMAND_SIZE],
-                      const struct pipeline_config *config)
+refusal_suggest_reset(char command[static REFUSAL_COMMAND_SIZE], const char *pipeline,
+                      const struct run_options *options)
 {
     command[0] = '\0';
     append(command, "millrace offsets ");
-    append_for_shell(command, config->path);
+    append_for_shell(command, options->config_path != NULL ? options->config_path : "FILE");
     append(command, " reset --pipeline ");
-    append_for_shell(command, config->name);
+    append_for_shell(command, pipeline);
+    if (options->worker_path != NULL) {
+        append(command, " --worker ");
+        append_for_shell(command, options->worker_path);
+    }
 }
 
 enum millrace_status

@@ -28,8 +28,8 @@ void refusal_explain_block(const struct run_options *options, const struct millr
                            struct objection *objection);
 
 /* The command that moves this pipeline, as far as its target. */
-void refusal_suggest_reset(char command[static REFUSAL_COMMAND_SIZE],
-                           const struct pipeline_config *config);
+void refusal_suggest_reset(char command[static REFUSAL_COMMAND_SIZE], const char *pipeline,
+                           const struct run_options *options);
 
 /* A copy of the message in `arena`, with the headers that Kafka Connect gives a dead letter. With
  * no objection, a plain copy. NULL if memory has run out. */

@@ -434,7 +434,7 @@ worker_open(struct worker *worker, struct shared *shared, uint32_t index,
     worker->offsets.self = worker->source.self;
     if (status == MILLRACE_OK && shared->config->ledger == LEDGER_KEEPERMAP)
         status = keeper_open(&worker->keeper, shared->config, &worker->host, &worker->offsets,
-                             false, error);
+                             shared->options, error);
     if (status == MILLRACE_OK)
         status = chain_open(&worker->intake.chain, shared->config, &worker->host,
                             shared->workspace_limit, error);

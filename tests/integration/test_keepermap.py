@@ -7,6 +7,7 @@ import shlex
 import signal
 from collections.abc import Iterable
 
+import connectors
 import pytest
 
 from lab import EXACTLY_ONCE, SKIP, WINDOW, Child, Fault, QueryError, Record, Rig
@@ -267,13 +268,14 @@ def test_a_reset_raises_the_generation(rig: Rig) -> None:
 
 
 def test_a_rewind_by_another_tool_names_the_command_that_does_it(rig: Rig) -> None:
+    files = connectors.files(rig, "exactlyOnce=true")
     rig.create_topic()
     rig.produce_ids(range(20))
     leave_state(rig, 0, 10, 19, AFTER)
     rig.kafka.commit(rig.group, rig.topic, [4])
-    obey(rig, rig.start("run", dynamic(rig)))
+    obey(rig, rig.start("run", *files))
     assert rig.count() == 0
-    rig.millrace("run", "--until-end", dynamic(rig))
+    rig.millrace("run", "--until-end", *files)
     rig.expect_ids(range(4, 20))
 
 
