@@ -162,6 +162,7 @@ reference_resolve(const char *reference, struct millrace_arena *arena, const cha
 {
     char *rest = millrace_arena_copy(arena, millrace_text_of(reference));
 
+    *value = "";
     if (rest == NULL)
         return millrace_fail_memory(error);
 
