@@ -22,7 +22,7 @@ noinst_PROGRAMS =
 pkginclude_HEADERS =
 plugin_LTLIBRARIES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md autogen.sh
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md autogen.sh
 
 TESTS = $(check_PROGRAMS)
 
@@ -39,5 +39,7 @@ include transforms/Makefile.inc
 include sinks/Makefile.inc
 include monitoring/Makefile.inc
 include man/Makefile.inc
+include man/tools/Makefile.inc
+include completion/Makefile.inc
 include packaging/Makefile.inc
 include tests/Makefile.inc
