@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ceiling.scenarios import SCENARIOS
+from ceiling.scenarios import SCENARIOS, compressed_midway
 from ceiling.trial import MIB, Trial
 from lab import Rig
 
@@ -20,9 +20,9 @@ def sanitized() -> bool:
 
 @pytest.mark.parametrize("codec", ["gzip", "lz4", "zstd"])
 def test_a_topic_that_turns_highly_compressed_loses_nothing(rig: Rig, codec):
-    """Without the allowance, one fetch would unpack the whole backlog."""
+    """One fetch brings far more than fits, so batches are turned away and fetched again."""
     trial = Trial(rig, MEMORY, 2 * MEMORY * MIB)
-    SCENARIOS[f"midway-{codec}"](trial)
+    compressed_midway(trial, codec, partitions=1)
     assert trial.held() or sanitized(), f"the peak was {trial.peak:.0f} MiB"
 
 
