@@ -24,6 +24,10 @@ core_libconfiguration_la_SOURCES = \
 	core/config/assemble.h \
 	core/config/bind.c \
 	core/config/bind.h \
+	core/config/ceiling.c \
+	core/config/ceiling.h \
+	core/config/cgroup.c \
+	core/config/cgroup.h \
 	core/config/config.c \
 	core/config/config.h \
 	core/config/flatfile.c \

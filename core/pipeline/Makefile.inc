@@ -84,10 +84,3 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/worker.h
 core_libpipeline_la_CPPFLAGS = $(CORE_CPPFLAGS)
 core_libpipeline_la_LIBADD = core/libdelivery.la
-
-# What the budget starts from: the `memory` setting's default, and its least.
-core_libconfiguration_la_SOURCES += \
-	core/config/ceiling.c \
-	core/config/ceiling.h \
-	core/config/cgroup.c \
-	core/config/cgroup.h
