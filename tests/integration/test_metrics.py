@@ -4,6 +4,7 @@
 import json
 import math
 import re
+import signal
 import subprocess
 import time
 from collections.abc import Callable
@@ -158,7 +159,7 @@ def test_lag_and_lead_move_while_a_letter_cannot_be_written(rig: Rig) -> None:
     )
 
 
-def test_series_go_with_their_partition(rig: Rig) -> None:
+def test_series_go_with_their_partition_and_their_pipeline(rig: Rig) -> None:
     rig.create_table(clauses=WINDOW)
     rig.create_topic(partitions=2)
     file = rig.config(top=LISTEN)
@@ -167,6 +168,17 @@ def test_series_go_with_their_partition(rig: Rig) -> None:
     rig.start("run", file)
     page = scrape_when(rig, url, "it has one", lambda page: len(by_partition(page, "lag")) == 1)
     assert len({one.labels["partition"] for one in page.samples if "partition" in one.labels}) == 1
+
+    rig.write("millrace.conf", Path(file).read_text().replace('name = "', 'name = "new-'))
+    child.signal(signal.SIGHUP)
+    scrape_when(
+        rig,
+        url,
+        "only the new pipeline is left",
+        lambda page: (
+            {one.labels.get("pipeline") for one in page.samples} == {None, f"new-{rig.name}"}
+        ),
+    )
     rig.stop(child)
 
 
