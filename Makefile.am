@@ -15,7 +15,6 @@ LINK_AS_FUZZER = -fsanitize=fuzzer
 bin_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
-dist_man_MANS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
@@ -39,7 +38,7 @@ include transforms/Makefile.inc
 include sinks/Makefile.inc
 include monitoring/Makefile.inc
 include man/Makefile.inc
-include man/tools/Makefile.inc
+include docs/Makefile.inc
 include completion/Makefile.inc
 include packaging/Makefile.inc
 include tests/Makefile.inc

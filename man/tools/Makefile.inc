@@ -1,7 +1,6 @@
 # Turns the manual into roff, under man/pages, and installs that tree. A tarball carries a copy of
 # it, so that only a build from git needs Python.
 
-MANUAL_PAGES = man/millrace-plugin.3.md
 MANUAL_API = $(pkginclude_HEADERS) $(extensioninclude_HEADERS)
 MANUAL_TOOLS = man/tools/build.py man/tools/interface.py man/tools/prose.py man/tools/roff.py
 PYTHON3 = python3

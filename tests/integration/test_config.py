@@ -10,7 +10,7 @@ from lab import Rig
 
 
 def test_the_documented_example_is_valid(rig: Rig) -> None:
-    example = (TOP / "docs/configuration.md").read_text().split("```")[1]
+    example = (TOP / "man/millrace.conf.5.md").read_text().split("```")[1]
     file = rig.write("example.conf", example)
     shown = rig.millrace("check", "--json", file, env={"CLICKHOUSE_PASSWORD": "x"}).stdout
     assert [row["pipeline"] for row in json.loads(shown)] == ["orders"]

@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The manual pages and their examples, the links between all documents, and bash completion."""
+
+import re
+import shlex
+from pathlib import Path
+
+import local
+import pytest
+import sdk
+from local import TOP
+
+from lab import Rig
+
+SOURCES = sorted(TOP.glob("man/*.md"))
+DOCUMENTS = [*SOURCES, *TOP.glob("docs/*.md"), *TOP.glob("*.md")]
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(
+    r"^```\n(\w+ = [^`]*)^```$(?:\s+turns\s+`([^`]+)`\s+into\s+`([^`]+)`)?", re.MULTILINE
+)
+STAGES = {
+    "source": '{ plugin = "file"; path = "in.jsonl"; }',
+    "value": '"json"',
+    "sink": '{ plugin = "file"; path = "out.jsonl"; }',
+}
+FILES_IN_EXAMPLES = {
+    "orders.jsonl": "",
+    "protos/shop/v1/order.proto": 'syntax = "proto3"; message Order { int64 id = 1; }',
+}
+
+
+def installed(rig: Rig) -> dict[str, Path]:
+    """By the name that a cross-reference uses: millrace(1)."""
+    files = sdk.prefix(rig).glob("share/man/man?/*")
+    return {f"{file.stem}({file.suffix[1:]})": file for file in files}
+
+
+def plain_text(page: Path) -> str:
+    return re.sub(r"\\f.", "", page.read_text()).replace(r"\-", "-")
+
+
+def help_entries(rig: Rig, title: str, *command: str) -> list[str]:
+    section = rig.millrace("--help", *command).stdout.split(f"{title}:\n")[1].split("\n\n")[0]
+    return [line.split()[0] for line in section.splitlines()]
+
+
+def test_the_pages_are_clean_and_refer_to_pages_that_exist(rig: Rig) -> None:
+    pages = installed(rig)
+    files = {file.resolve() for file in pages.values()}
+    assert {source.stem for source in SOURCES} <= {file.name for file in files}
+    assert sdk.shell(rig, shlex.join(["mandoc", "-Tlint", *map(str, files)])) == ""
+    for file in files:
+        assert set(re.findall(r"\bmillrace[\w.-]*\(\d\)", plain_text(file))) <= set(pages), file
+
+
+def test_every_public_name_is_described(rig: Rig) -> None:
+    pages = installed(rig)
+    manual = "".join(map(plain_text, {file.resolve() for file in pages.values()}))
+    words = set(re.findall(r"\w+", manual))
+    headers = "".join(file.read_text() for file in sdk.prefix(rig).glob("include/**/*.h"))
+    functions = set(re.findall(r"\b(millrace_\w+)\((?!\*)", headers))
+    assert len(functions) > 100
+    assert {name for name in functions if f"{name}(3)" not in pages} == set()
+    names = set(re.findall(r"\bmillrace_\w+|\bMILLRACE_\w+", headers))
+    assert {name for name in names - words if not name.endswith(("_H", "_"))} == set()
+
+
+def test_the_options_are_those_of_the_plugins(rig: Rig) -> None:
+    script = str(TOP / "scripts/update-options")
+    assert sdk.shell(rig, shlex.join([script, "--check", rig.program])) == ""
+
+
+def test_every_command_and_flag_is_in_the_manual(rig: Rig) -> None:
+    page = plain_text(installed(rig)["millrace(1)"])
+    synopsis = page.split(".SH SYNOPSIS")[1].split(".SH")[0]
+    common = set(help_entries(rig, "Options"))
+    assert all(flag in page for flag in common)
+    for command in help_entries(rig, "Commands"):
+        forms = " ".join(re.findall(rf"^millrace {command} .*(?:\n .*)*", synopsis, re.MULTILINE))
+        assert forms, command
+        flags = set(help_entries(rig, "Options", command)) - common
+        assert set(re.findall(r"--[\w-]+", forms)) == flags, command
+
+
+def anchors(document: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", document.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere() -> None:
+    dead = []
+    for document in DOCUMENTS:
+        prose = FENCE.sub("", document.read_text())
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
+            target = document.parent / path if path else document
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                dead.append(f"{document.name}: {path}#{anchor}")
+    assert dead == []
+
+
+def configuration_around(example: str) -> str:
+    if "pipelines = " in example:
+        return example
+    lacking = [
+        f"{key} = {text};"
+        for key, text in STAGES.items()
+        if not re.search(rf"^{key} = ", example, re.MULTILINE)
+    ]
+    if "dead_letter_topic" in example or "ledger" in example:
+        lacking[0] = 'source = { plugin = "kafka"; brokers = "localhost"; topics = ["in"]; };'
+    return f'pipelines = ({{ name = "example"; {" ".join(lacking)}\n{example} }});'
+
+
+@pytest.mark.parametrize(
+    "source", [file for file in SOURCES if EXAMPLE.search(file.read_text())], ids=lambda f: f.stem
+)
+def test_the_examples_work(rig: Rig, source: Path) -> None:
+    for name, text in FILES_IN_EXAMPLES.items():
+        (rig.directory / name).parent.mkdir(parents=True, exist_ok=True)
+        rig.write(name, text)
+    for example, given, expected in EXAMPLE.findall(source.read_text()):
+        rig.write("in.jsonl", "".join(f"{line}\n" for line in re.split(r"(?<=\}) (?=\{)", given)))
+        rig.write("out.jsonl", "")
+        file = rig.write("example.conf", configuration_around(example))
+        secrets = dict.fromkeys(re.findall(r"\$\{env:(\w+)", example), "secret")
+        rig.millrace(*(["run", "--until-end"] if given else ["check"]), file, env=secrets)
+        assert " ".join(local.output(rig).splitlines()) == expected
+
+
+def test_the_steps_for_plugin_authors_work(rig: Rig) -> None:
+    blocks = FENCE.findall((TOP / "man/millrace-plugin.3.md").read_text())
+    output = sdk.shell(rig, "".join(text for language, text in blocks if language == "sh"))
+    assert output.count("The transform shorten conforms.") == 2
+    (function,) = [text for _, text in blocks if text.startswith("static")]
+    include = "#include <millrace/extension/deduplication.h>\n"
+    rig.write("offer.c", include + function)
+    sdk.shell(rig, "cc -fsyntax-only -Werror $(pkg-config --cflags millrace) offer.c")
+
+
+def complete(rig: Rig, *lines: str) -> list[list[str]]:
+    """What bash offers at the end of each line."""
+    script = sdk.prefix(rig) / "share/bash-completion/completions/millrace"
+    program = f"""
+        source /usr/share/bash-completion/bash_completion
+        source {shlex.quote(str(script))}
+        for COMP_LINE; do
+            read -ra COMP_WORDS <<<"${{COMP_LINE//=/ = }}"
+            [[ $COMP_LINE != *' ' ]] || COMP_WORDS+=('')
+            COMP_POINT=${{#COMP_LINE}} COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _millrace
+            echo "${{COMPREPLY[*]}}"
+        done"""
+    typed = [f"millrace {line}" for line in lines]
+    output = sdk.shell(rig, shlex.join(["bash", "-c", program, "bash", *typed]))
+    return [line.split() for line in output.splitlines()]
+
+
+def test_completion_offers_every_command_and_flag(rig: Rig) -> None:
+    commands = help_entries(rig, "Commands")
+    flags = [help_entries(rig, "Options", command) for command in commands]
+    assert complete(rig, "", *(f"{command} --" for command in commands)) == [commands, *flags]
+
+
+def test_completion_offers_operands_and_values(rig: Rig) -> None:
+    rig.write("orders.conf", "")
+    offers = {
+        "run --until-end ord": ["orders.conf"],
+        "check --worker ord": ["orders.conf"],
+        "check --pipeline ": [],
+        "--log-level debug off": ["offsets"],
+        "offsets --pipeline a orders.conf ": ["show", "reset"],
+        "offsets orders.conf reset --to e": ["earliest"],
+        "dead-letters orders.conf r": ["replay"],
+        "preview --from=l": ["latest"],
+        "plugins kaf": ["kafka"],
+        "new-plugin s": ["source", "sink"],
+        "new-plugin sink ": [],
+    }
+    assert dict(zip(offers, complete(rig, *offers), strict=True)) == offers
