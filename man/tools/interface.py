@@ -29,6 +29,7 @@ _TOKEN = re.compile(
 _FOR_CXX = re.compile(r"^#ifdef __cplusplus\n.*?^#else\n", re.DOTALL | re.MULTILINE)
 _ATTRIBUTE = re.compile(r"MILLRACE_(API|CHECK_RESULT|PRINTF\(\d, \d\))|static inline")
 _DEFINE = re.compile(r"#define (\w+(?:\([^)]*\))?)\s+(.+)", re.DOTALL)
+_INCLUDE = re.compile(r"#include <millrace/(.+)>")
 _FUNCTION = re.compile(r"\b(millrace_\w+)\((?!\*)")
 _LONGEST_VALUE_SHOWN = 40
 
@@ -48,7 +49,7 @@ def page_name(header: Path) -> str:
 
 
 def read(header: Path) -> Page:
-    introduction, _ = _split(header)
+    introduction, body = _split(header)
     summary = re.split(r"[.:](?:\s|$)", " ".join(introduction.split()))[0]
     page = Page(page_name(header), "3", summary)
     page.heading("Synopsis")
@@ -59,6 +60,10 @@ def read(header: Path) -> Page:
     )
     page.heading("Description")
     describe(page, header)
+    if included := [page_name(Path(file)) for file in _INCLUDE.findall(body)]:
+        links = ", ".join(f"[{name}(3)]({name}.3.md)" for name in included)
+        page.heading("Notes")
+        page.paragraph(f"The header also brings in {links}.")
     return page
 
 

@@ -59,10 +59,12 @@ def _cells(row: str) -> list[str]:
 
 def _add_table(page: Page, rows: list[str]) -> None:
     """As a list, since columns of sentences do not fit a terminal."""
-    titles = _cells(rows[0])
+    titles = _cells(rows[0].replace("`", ""))
     labels = ["" if title in _PLAIN_TITLES else f"*{title}:* " for title in titles]
     if len(titles) == 2 and (labels[1] or " " in titles[0]):
         page.entry([f"*{titles[0]}*"], [f"*{titles[1]}*"])
         labels[1] = ""
+    elif " " in titles[0] or rows[0].startswith("| `"):
+        page.paragraph(f"*{titles[0]}:*")
     for term, *cells in map(_cells, rows[2:]):
         page.entry([term], [labels[i] + cell for i, cell in enumerate(cells, 1) if cell])

@@ -127,14 +127,28 @@ def test_the_examples_work(rig: Rig, source: Path) -> None:
         assert " ".join(local.output(rig).splitlines()) == expected
 
 
-def test_the_steps_for_plugin_authors_work(rig: Rig) -> None:
+def blocks_for_authors(language: str) -> list[str]:
     blocks = FENCE.findall((TOP / "man/millrace-plugin.3.md").read_text())
-    output = sdk.shell(rig, "".join(text for language, text in blocks if language == "sh"))
+    return [text for kind, text in blocks if kind == language]
+
+
+def test_the_steps_for_plugin_authors_work(rig: Rig) -> None:
+    output = sdk.shell(rig, "".join(blocks_for_authors("sh")))
     assert output.count("The transform shorten conforms.") == 2
-    (function,) = [text for _, text in blocks if text.startswith("static")]
-    include = "#include <millrace/extension/deduplication.h>\n"
-    rig.write("offer.c", include + function)
-    sdk.shell(rig, "cc -fsyntax-only -Werror $(pkg-config --cflags millrace) offer.c")
+
+
+def test_the_code_for_plugin_authors_works(rig: Rig) -> None:
+    _synopsis, transform, offer = blocks_for_authors("c")
+    rig.write("offer.c", f"#include <millrace/extension/deduplication.h>\n{offer}")
+    rig.write("length.c", transform)
+    sdk.shell(rig, "cc -Werror -fsyntax-only offer.c $(pkg-config --cflags millrace)")
+    flags = "-Werror -shared -fPIC $(pkg-config --cflags --libs millrace)"
+    sdk.shell(rig, f"cc -o transform-length.so length.c {flags}")
+    rig.millrace("test-plugin", "transform-length.so")
+    rig.write("in.jsonl", local.lines([7]))
+    pipeline = local.pipeline('transforms = ("length");')
+    rig.millrace("run", "--until-end", local.configure(rig, pipeline, top='plugin_path = ".";'))
+    assert local.output(rig) == '{"id":7,"length":8}\n'
 
 
 def complete(rig: Rig, *lines: str) -> list[list[str]]:
