@@ -2,6 +2,10 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "inbox.h"
 
+#define FIRST_UNKNOWN_LIBRDKAFKA 0x03000000
+/* A record's count of headers, then the lengths and deltas that open the next one. */
+#define LONGEST_RECORD_FRAMING 32
+
 void
 inbox_open(struct inbox *inbox, struct client *client, rd_kafka_queue_t *queue)
 {
@@ -9,6 +13,7 @@ inbox_open(struct inbox *inbox, struct client *client, rd_kafka_queue_t *queue)
 
     *inbox = (struct inbox){.client = client, .queue = queue};
     inbox->fetchers_oversleep = !client_property(client, "fetch.queue.backoff.ms", value);
+    inbox->in_place = rd_kafka_version() < FIRST_UNKNOWN_LIBRDKAFKA;
     throttle_watch(&client->throttle, queue);
 }
 
@@ -68,16 +73,35 @@ read_headers(const struct millrace_message *message, struct millrace_arena *aren
     return true;
 }
 
-void
-inbox_unwrap(rd_kafka_message_t *fetched, const char *topic, struct millrace_message *message)
+/* librdkafka allocates twice even to say that a message has no headers, which adds a seventh to the
+ * cost of an Avro record. But in a batch, the byte after a value is its count of headers, and may
+ * be read where the next message shows that the batch goes on. Formats before Kafka 0.11 have
+ * something else there, and no headers either way. */
+static bool
+surely_lacks_headers(const struct inbox *inbox, const rd_kafka_message_t *fetched)
 {
+    if (!inbox->in_place || inbox_is_empty(inbox) || fetched->len == 0)
+        return false;
+
+    const rd_kafka_message_t *const next = inbox->messages[inbox->next];
+    const char *const end = (const char *)fetched->payload + fetched->len;
+    const uintptr_t gap =
+        (uintptr_t)(next->key != NULL ? next->key : next->payload) - (uintptr_t)end;
+    return next->err == RD_KAFKA_RESP_ERR_NO_ERROR && next->offset == fetched->offset + 1 &&
+           gap > 0 && gap <= LONGEST_RECORD_FRAMING && *end == 0;
+}
+
+void
+inbox_unwrap(const struct inbox *inbox, const char *topic, struct millrace_message *message)
+{
+    rd_kafka_message_t *const fetched = inbox->messages[inbox->next - 1];
     const int64_t timestamp_ms = rd_kafka_message_timestamp(fetched, NULL);
 
     message->origin = (struct millrace_origin){topic, fetched->partition, fetched->offset};
     message->timestamp_ms = timestamp_ms == -1 ? MILLRACE_NO_TIMESTAMP : timestamp_ms;
     message->key = (struct millrace_text){fetched->key, fetched->key_len};
     message->value = (struct millrace_text){fetched->payload, fetched->len};
-    message->read_headers = read_headers;
+    message->read_headers = surely_lacks_headers(inbox, fetched) ? NULL : read_headers;
     message->handle = fetched;
 }
 

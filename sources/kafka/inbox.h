@@ -15,6 +15,7 @@ struct inbox {
     size_t count;
     size_t next; /* those before it have been handed out, and live until the next refill */
     bool fetchers_oversleep;
+    bool in_place; /* this librdkafka is known to leave keys and values where they lie in a batch */
 };
 
 /* Takes over `queue`. */
@@ -44,8 +45,8 @@ inbox_put_back(struct inbox *inbox)
     inbox->next--;
 }
 
-/* Points `message` at the contents of `fetched`. */
-void inbox_unwrap(rd_kafka_message_t *fetched, const char *topic, struct millrace_message *message);
+/* Points `message` at the contents of the one just taken. */
+void inbox_unwrap(const struct inbox *inbox, const char *topic, struct millrace_message *message);
 
 /* Destroys the messages still to come from the partition of the one just taken. */
 void inbox_discard_partition(struct inbox *inbox);

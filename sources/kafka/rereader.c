@@ -152,7 +152,7 @@ take(struct rereader *rereader, rd_kafka_message_t *fetched, struct millrace_eve
     if (fetched->offset >= expected && fetched->offset < range->end) {
         event->kind = MILLRACE_EVENT_MESSAGE;
         event->slot = slot;
-        inbox_unwrap(fetched, range->topic, &event->message);
+        inbox_unwrap(&rereader->inbox, range->topic, &event->message);
     }
     return MILLRACE_OK;
 }

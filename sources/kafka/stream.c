@@ -89,7 +89,7 @@ take(struct stream *stream, struct millrace_event *event, struct millrace_error 
         next->offset = from;
     } else if (is_message) {
         event->kind = MILLRACE_EVENT_MESSAGE;
-        inbox_unwrap(fetched, next->topic, &event->message);
+        inbox_unwrap(&stream->inbox, next->topic, &event->message);
         next->offset = fetched->offset + 1;
     } else {
         event->kind = MILLRACE_EVENT_CAUGHT_UP;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The kafka source: topics, patterns, properties, and offsets that move under it."""
 
+import random
 import socket
 import time
 
@@ -241,3 +242,25 @@ def test_topic_deleted_and_made_anew_while_running(rig: Rig, count):
     rig.wait_until("the new topic is stored", lambda: rig.count() >= 20 + count, 40)
     rig.stop(daemon)
     rig.expect_ids([*range(20), *range(100, 100 + count)])
+
+
+@pytest.mark.parametrize("compression", ["uncompressed", "lz4"])
+def test_headers_are_found_among_messages_that_have_none(rig: Rig, compression: str) -> None:
+    """The source tells which have none from the bytes around them, so sizes and keys vary."""
+    dice = random.Random(1)
+    rig.create_table("id Int64, h Map(String, String)")
+    rig.create_topic(2, {"compression.type": compression})
+    names = [dice.choice([[], [], [""], ["a"], ["a", "b" * 100]]) for _ in range(2000)]
+    records = [
+        Record(
+            f'{{"id":{n}}}'.encode() + b" " * dice.choice([0, 0, 200]),
+            key=dice.choice([None, b"", b"k"]),
+            headers=[(name, b"") for name in some],
+        )
+        for n, some in enumerate(names)
+    ]
+    rig.kafka.produce(rig.topic, records)
+    transform = 'transforms = ({ plugin = "headers-to-value"; field = "h"; });'
+    rig.millrace("run", "--until-end", rig.config(transform))
+    counts = rig.rows("SELECT length(h) FROM @table@ ORDER BY id")
+    assert counts == [[str(len(some))] for some in names]
