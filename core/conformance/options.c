@@ -90,9 +90,9 @@ static size_t
 try_option(const struct subject *subject, const struct millrace_option *row)
 {
     static char long_text[LONG_TEXT_SIZE];
-    static const char *const texts[] = {"",     "true",   "false",        ":",
-                                        "=",    "a=",     "a:b",          "(\\",
-                                        "%s%n", "\xFF\n", SECRET " \r\n", long_text};
+    static const char odd_secret[] = SECRET " \r\n";
+    static const char *const texts[] = {
+        "", "true", "false", ":", "=", "a=", "a:b", "(\\", "%s%n", "\xFF\n", odd_secret, long_text};
     size_t count = 0;
 
     memset(long_text, 'x', sizeof long_text - 1);

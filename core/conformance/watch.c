@@ -121,13 +121,6 @@ watch_blame(const char *format, ...)
 }
 
 void
-watch_require_memory(bool allocated)
-{
-    if (!allocated)
-        watch_conclude(GRADE_FAILED, "the test itself ran out of memory");
-}
-
-void
 watch_describe_run(const char *format, ...)
 {
     va_list arguments;

@@ -13,6 +13,7 @@
 struct millrace_schema {
     enum millrace_type type;
     bool optional;                      /* may be null */
+    bool omissible;                     /* a field of this type may be absent */
     uint8_t bits;                       /* INT, UINT: the declared width */
     uint8_t unit;                       /* TIME, TIMESTAMP, DURATION */
     int32_t precision;                  /* DECIMAL; 0 if not declared */
@@ -27,7 +28,6 @@ struct millrace_schema {
      * those fields. Its `name` is one by which a sink may take them as a whole, and its `shape`
      * lists them. The whole is no field itself, or recursive data would double at each level. */
     const struct millrace_schema *member_of;
-    bool omissible; /* a field of this type may be absent, even if it is not `optional` */
 };
 
 struct millrace_field {
