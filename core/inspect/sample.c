@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "inspect/sample.h"
 
+#include "pipeline/copy.h"
+
 #include <millrace/clock.h>
 #include <millrace/extension/marks.h>
 #include <millrace/extension/reread.h>
@@ -9,15 +11,6 @@
 #include <stdlib.h>
 
 #define STREAM_SILENCE_MS 5000
-
-static bool
-copy_text(struct millrace_arena *arena, struct millrace_text *text)
-{
-    if (text->data == NULL)
-        return true;
-    text->data = millrace_arena_copy(arena, *text);
-    return text->data != NULL;
-}
 
 static bool
 read_kept_headers(const struct millrace_message *message, struct millrace_arena *arena,

@@ -33,6 +33,7 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/chain.c \
 	core/pipeline/chain.h \
 	core/pipeline/checksum.h \
+	core/pipeline/copy.h \
 	core/pipeline/courier.c \
 	core/pipeline/courier.h \
 	core/pipeline/dispatch.c \

@@ -3,6 +3,7 @@
 #include "pipeline/refusal.h"
 
 #include "log/log.h"
+#include "pipeline/copy.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -144,16 +145,6 @@ refusal_explain_block(const struct run_options *options, const struct millrace_o
     suggest_skip(command, options, origin);
     (void)millrace_fail(&objection->error, MILLRACE_BLOCKED,
                         "%s; or pass over this one message with `%s`", text, command);
-}
-
-/* Keeps the difference between null and empty. */
-static bool
-copy_text(struct millrace_arena *arena, struct millrace_text *text)
-{
-    if (text->data == NULL)
-        return true;
-    text->data = millrace_arena_copy(arena, *text);
-    return text->data != NULL;
 }
 
 static bool
