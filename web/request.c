@@ -185,7 +185,7 @@ web_ask(struct web_client *client, const struct web_caller *caller,
     } else {
         const CURLcode result = run(client->multi, transfer.curl, caller->host);
 
-        web_outcome_note(&transfer.outcome, transfer.curl, result);
+        web_outcome_note(&transfer.outcome, transfer.curl, caller->options, result);
         status = result == CURLE_OK ? read_reply(&transfer, caller->keys, request, reply, error)
                                     : judge_failure(&transfer, caller->keys, request, error);
     }

@@ -106,14 +106,18 @@ socks_refused(long code)
 }
 
 void
-web_outcome_note(struct web_outcome *outcome, CURL *curl, CURLcode result)
+web_outcome_note(struct web_outcome *outcome, CURL *curl, const struct web_options *options,
+                 CURLcode result)
 {
+    const bool proxied = options->proxy != NULL && !web_options_refuse_proxies(options);
     long tunnel = 0;
     long socks = CURLPX_OK;
 
     (void)curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &tunnel);
     (void)curl_easy_getinfo(curl, CURLINFO_PROXY_ERROR, &socks);
     outcome->result = result;
+    outcome->proxy_absent =
+        result == CURLE_COULDNT_RESOLVE_PROXY || (proxied && result == CURLE_COULDNT_CONNECT);
     outcome->proxy_refused = (tunnel >= 300 && tunnel < 500 && tunnel != 408 && tunnel != 429) ||
                              (result == CURLE_PROXY && socks_refused(socks));
 }
@@ -162,6 +166,11 @@ web_outcome_explain(const struct web_outcome *outcome, const struct web_keys *ke
                              "the proxy refuses: %s; check the scheme and login in %s, and that "
                              "the proxy allows this host and port",
                              trouble, keys->proxy);
+    if (outcome->proxy_absent)
+        return millrace_fail(
+            error, MILLRACE_TRANSIENT,
+            "the proxy does not answer: %s; check that it is running, and the address in %s",
+            trouble, keys->proxy);
     if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE)
         return explain_distrust(trouble, keys, error);
     if (says(trouble, "unrecognized name"))

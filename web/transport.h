@@ -12,7 +12,8 @@
 /* How a transfer ended. */
 struct web_outcome {
     CURLcode result;
-    bool proxy_refused;            /* the login, or the destination */
+    bool proxy_refused; /* the login, or the destination */
+    bool proxy_absent;
     char trouble[CURL_ERROR_SIZE]; /* for CURLOPT_ERRORBUFFER */
 };
 
@@ -27,7 +28,8 @@ CURL *web_handle_new(const struct web_options *options);
 /* Logs, once, that `key` has turned verification off. */
 void web_warn_unverified(const struct millrace_host *host, const char *key);
 
-void web_outcome_note(struct web_outcome *outcome, CURL *curl, CURLcode result);
+void web_outcome_note(struct web_outcome *outcome, CURL *curl, const struct web_options *options,
+                      CURLcode result);
 
 /* For a transfer that failed: BLOCKED with cause and remedy, or TRANSIENT with the cause. */
 enum millrace_status web_outcome_explain(const struct web_outcome *outcome,

@@ -153,6 +153,7 @@ def test_a_forbidden_tunnel_blocks_and_an_absent_proxy_does_not(rig: Rig, nginx:
     rig.wait_until("it retries", lambda: "retrying" in daemon.child.stderr)
     daemon.stop()
     assert "blocked" not in daemon.child.stderr
+    assert "the proxy does not answer" in daemon.child.stderr
 
 
 def test_the_environments_proxy(rig: Rig, nginx: Nginx):

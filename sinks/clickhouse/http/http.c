@@ -297,7 +297,7 @@ end_finished(struct http *http, struct lane *lane, CURLcode result)
      * closes among those is a success. */
     if (result == CURLE_OK && !lane->headers_ended)
         result = CURLE_PARTIAL_FILE;
-    web_outcome_note(&lane->request->reply.outcome, lane->curl, result);
+    web_outcome_note(&lane->request->reply.outcome, lane->curl, http->options.web, result);
     end(http, lane, result == CURLE_OK ? HTTP_ANSWERED : HTTP_BROKEN);
 }
 
