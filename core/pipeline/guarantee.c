@@ -5,6 +5,9 @@
 #include <millrace/extension/marks.h>
 #include <millrace/extension/reread.h>
 
+/* What an error's message leaves for a destination and its remedy. */
+#define ROOM_FOR_REMEDY 850
+
 /* With the lock held. */
 static void
 publish(struct guarantee *guarantee)
@@ -84,13 +87,15 @@ guarantee_assess(struct guarantee *guarantee, const struct instance *sink, const
     }
     if (!assessment.deduplicates && guarantee->wanted == MILLRACE_DELIVERY_EXACTLY_ONCE) {
         const bool starting = tally_value(guarantee->tally, COUNT_BATCHES) == 0;
+        /* Half a statement would be worse than none. */
+        const bool fits = strlen(destination) + strlen(assessment.remedy) <= ROOM_FOR_REMEDY;
 
         millrace_log_once(host, MILLRACE_ERROR, "%s cannot be delivered exactly once: %s",
                           destination, assessment.remedy);
         return millrace_fail(error, starting ? MILLRACE_FAILED : MILLRACE_BLOCKED,
                              "delivery is \"exactly-once\", which the destination of %s cannot "
-                             "give; change it as logged, or set delivery = \"at-least-once\"",
-                             destination);
+                             "give; set delivery = \"at-least-once\", or change it: %s",
+                             destination, fits ? assessment.remedy : "the log says how");
     }
     if (!note_destination(guarantee, destination, assessment.deduplicates))
         return millrace_fail_memory(error);

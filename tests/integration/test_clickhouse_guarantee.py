@@ -90,7 +90,9 @@ def test_the_printed_statements_mend_every_table_behind_a_null_source(rig: Rig):
 )
 def test_a_table_that_cannot_deduplicate_is_refused(rig: Rig, statements: list[str], reason: str):
     prepare(rig, *statements)
-    assert reason in refusal(rig)
+    told = refusal(rig)
+    assert reason in told
+    assert reason in told.partition("stopped: ")[2].splitlines()[0]  # which is what status shows
     assert rig.count() == 0
 
 
