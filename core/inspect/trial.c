@@ -273,7 +273,8 @@ judge_unfilled(struct trial *trial, const struct tried_table *tried)
             (void)json_object_set(defaulted, name, json_true());
     }
     list_names(trial, tried, MILLRACE_VERDICT_WARNING, "unfilled columns of", blank,
-               "; rename the fields that are meant for them, or give them a DEFAULT");
+               "; if more messages (--count) fill them no better, rename the fields that are meant "
+               "for them, or give them a DEFAULT");
     list_names(trial, tried, MILLRACE_VERDICT_OK, "columns left to their DEFAULT in", defaulted,
                "");
     json_decref(defaulted);
