@@ -27,6 +27,17 @@ names_a_file(const char *key)
     return length >= strlen(suffix) && key_equal(key + length - strlen(suffix), suffix);
 }
 
+/* The path in an item such as "ssl.ca.location=PATH", which is how librdkafka is told of files. */
+static const char *
+path_in_pair(const char *text)
+{
+    static const char ending[] = ".location";
+    const char *const sign = strchr(text, '=');
+    const char *const found = strstr(text, ending);
+
+    return found != NULL && sign == found + strlen(ending) ? sign + 1 : NULL;
+}
+
 /* By content, since tools that deploy files rewrite those that have not changed. */
 static uint64_t
 hash_file(const char *path, uint64_t hash)
@@ -62,7 +73,8 @@ hash_text(const struct node *node, struct millrace_arena *arena)
         text = node->text;
 
     const uint64_t hash = millrace_text_hash(millrace_text_of(text), 0);
-    return names_a_file(node->key) ? hash_file(text, hash) : hash;
+    const char *const path = names_a_file(node->key) ? text : path_in_pair(text);
+    return path != NULL ? hash_file(path, hash) : hash;
 }
 
 static uint64_t
