@@ -3,6 +3,7 @@
 #include "commands/command.h"
 #include "commands/signals.h"
 #include "commands/supervise.h"
+#include "config/overlap.h"
 #include "control/server.h"
 #include "log/log.h"
 #include "rest/rest.h"
@@ -45,6 +46,7 @@ read_options(const struct arguments *arguments, struct millrace_arena *arena,
 
     *options = (struct run_options){.until_end = flag_given(arguments, FLAG_UNTIL_END),
                                     .worker_path = flag_value(arguments, FLAG_WORKER),
+                                    .chosen = flag_given(arguments, FLAG_PIPELINE),
                                     .skips = skips,
                                     .skip_count = texts.count};
     if (flag_given(arguments, FLAG_JSON) && !options->until_end)
@@ -53,6 +55,42 @@ read_options(const struct arguments *arguments, struct millrace_arena *arena,
     for (size_t i = 0; skips != NULL && status == EXIT_OK && i < texts.count; i++)
         status = parse_skip(texts.items[i], arena, &skips[i]);
     return status;
+}
+
+static void
+review_skip(const struct census *census, const char *topic)
+{
+    size_t counts[READS_UNKNOWN + 1] = {0};
+
+    for (size_t i = 0; i < census->count; i++) {
+        const struct pipeline_config *const pipeline = census->entries[i].definition->pipeline;
+
+        if (pipeline != NULL)
+            counts[pipeline_reads(pipeline, topic)]++;
+    }
+    if (counts[READS_IT] + counts[READS_UNKNOWN] == 0)
+        log_write(MILLRACE_WARNING, NULL,
+                  "--skip names topic %s, which no pipeline reads; give the name that it has at "
+                  "the source, before any transform",
+                  topic);
+    if (counts[READS_IT] > 1)
+        log_write(MILLRACE_WARNING, NULL,
+                  "--skip applies to each of the %zu pipelines that read topic %s; --pipeline "
+                  "runs one alone",
+                  counts[READS_IT], topic);
+}
+
+/* Only warns, since a reload or the REST API may yet bring the pipeline that is meant. */
+static void
+review_skips(const struct process *process, const struct run_options *options)
+{
+    struct census census;
+
+    if (census_take(roster_fleet(process->roster), NULL, &census)) {
+        for (size_t i = 0; i < options->skip_count; i++)
+            review_skip(&census, options->skips[i].topic);
+    }
+    census_release(&census);
 }
 
 static bool
@@ -144,6 +182,7 @@ run_edition(const struct arguments *arguments, struct edition *edition)
 
     const enum millrace_status opened = open_process(&process, arguments, edition, options, &error);
     if (opened == MILLRACE_OK) {
+        review_skips(&process, &options);
         status = see_through(&process, options.until_end, flag_given(arguments, FLAG_JSON));
     } else {
         log_complain("millrace: %s", error.message);

@@ -51,10 +51,9 @@ share_an_item(struct millrace_list a, struct millrace_list b)
 }
 
 static bool
-matches_a_topic(const struct pipeline_config *with_pattern, const struct pipeline_config *with_list)
+matches_a_topic(const struct pipeline_config *with_pattern, struct millrace_list topics)
 {
     const char *const source = text_of(with_pattern, "topics_regex");
-    const struct millrace_list topics = list_of(with_list, "topics");
     struct millrace_pattern *pattern = NULL;
     struct millrace_error error;
     bool matches = false;
@@ -71,6 +70,20 @@ matches_a_topic(const struct pipeline_config *with_pattern, const struct pipelin
     return matches;
 }
 
+enum reading
+pipeline_reads(const struct pipeline_config *pipeline, const char *topic)
+{
+    const struct millrace_list topics = list_of(pipeline, "topics");
+    const struct millrace_list asked = {&topic, 1};
+    const char *const only = text_of(pipeline, "topic");
+
+    if (same_text(only, topic) || share_an_item(topics, asked) || matches_a_topic(pipeline, asked))
+        return READS_IT;
+    return only != NULL || topics.count > 0 || text_of(pipeline, "topics_regex") != NULL
+               ? READS_OTHERS
+               : READS_UNKNOWN;
+}
+
 bool
 pipelines_overlap(const struct pipeline_config *a, const struct pipeline_config *b)
 {
@@ -79,7 +92,7 @@ pipelines_overlap(const struct pipeline_config *a, const struct pipeline_config 
            share_an_item(list_of(a, "brokers"), list_of(b, "brokers")) &&
            (share_an_item(list_of(a, "topics"), list_of(b, "topics")) ||
             same_text(text_of(a, "topics_regex"), text_of(b, "topics_regex")) ||
-            matches_a_topic(a, b) || matches_a_topic(b, a));
+            matches_a_topic(a, list_of(b, "topics")) || matches_a_topic(b, list_of(a, "topics")));
 }
 
 void

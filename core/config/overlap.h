@@ -5,6 +5,15 @@
 
 #include "config/tree.h"
 
+enum reading {
+    READS_IT,
+    READS_OTHERS,
+    READS_UNKNOWN
+};
+
+/* As far as the source's options `topic`, `topics` and `topics_regex` tell. */
+enum reading pipeline_reads(const struct pipeline_config *pipeline, const char *topic);
+
 /* Whether both would read a topic in one consumer group, and so each get a part of it. */
 bool pipelines_overlap(const struct pipeline_config *a, const struct pipeline_config *b);
 

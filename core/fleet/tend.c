@@ -122,6 +122,7 @@ begin_run(struct member *member)
                         .options = member->fleet->options,
                         .share = member->share};
     run->options.config_path = run->definition->posted == NULL ? config->path : NULL;
+    run->options.config = &run->definition->edition->config;
     run->options.memory = member->share;
     run->options.paused = member->target == TARGET_PAUSED;
     run->options.on_stored = note_topic;

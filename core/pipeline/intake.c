@@ -145,7 +145,8 @@ hold(struct intake *intake, enum millrace_status status)
         intake->reconsidered = true;
     } else if (status != MILLRACE_PENDING) {
         if (status == MILLRACE_BLOCKED)
-            refusal_explain_block(shared->options, &intake->held.origin, objection);
+            refusal_explain_block(shared->config->name, shared->options, &intake->held.origin,
+                                  objection);
         try_later(intake, status, &objection->error);
     }
 }

@@ -35,6 +35,8 @@ struct run_options {
     const struct unwrapper *unwrapper; /* NULL, except in a replay of dead letters */
     const char *config_path;           /* for the commands that errors suggest */
     const char *worker_path;           /* likewise; either may be NULL */
+    const struct config *config;       /* likewise: all that was loaded with it, or NULL */
+    bool chosen;                       /* likewise: by --pipeline */
     size_t memory;                     /* this pipeline's share of the ceiling */
     struct millrace_registry *registry;
     bool paused; /* from the start */

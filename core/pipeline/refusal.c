@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "pipeline/refusal.h"
 
+#include "config/overlap.h"
 #include "log/log.h"
 #include "pipeline/copy.h"
 
@@ -70,11 +71,28 @@ append_skip(char command[static REFUSAL_COMMAND_SIZE], const struct millrace_ori
     append(command, ":%" PRId32 ":%" PRId64, origin->partition, origin->offset);
 }
 
+/* Without --pipeline the command would start pipelines that were left out on purpose, or take the
+ * message from others too, to which it may be a good one. */
+static bool
+needs_choosing(const struct run_options *options, const char *topic)
+{
+    size_t readers = 0;
+
+    for (size_t i = 0; options->config != NULL && i < options->config->pipeline_count; i++) {
+        const struct pipeline_config *const pipeline = &options->config->pipelines[i];
+
+        if (options->config_path != NULL && strcmp(pipeline->path, options->config_path) == 0 &&
+            pipeline_reads(pipeline, topic) == READS_IT)
+            readers++;
+    }
+    return options->chosen || readers > 1;
+}
+
 /* The skips of this run are repeated, as their batch may not have been stored either. A command
  * that is too long to show gives way to the one option to add. */
 static void
-suggest_skip(char command[static REFUSAL_COMMAND_SIZE], const struct run_options *options,
-             const struct millrace_origin *origin)
+suggest_skip(char command[static REFUSAL_COMMAND_SIZE], const char *pipeline,
+             const struct run_options *options, const struct millrace_origin *origin)
 {
     command[0] = '\0';
     append(command, "millrace run %s", options->until_end ? "--until-end " : "");
@@ -83,6 +101,10 @@ suggest_skip(char command[static REFUSAL_COMMAND_SIZE], const struct run_options
         append(command, " ");
     }
     append_skip(command, origin);
+    if (needs_choosing(options, origin->topic)) {
+        append(command, " --pipeline ");
+        append_for_shell(command, pipeline);
+    }
     if (options->worker_path != NULL) {
         append(command, " --worker ");
         append_for_shell(command, options->worker_path);
@@ -113,27 +135,47 @@ refusal_suggest_reset(char command[static REFUSAL_COMMAND_SIZE], const char *pip
     }
 }
 
+/* Shortens the description if it must, so that the command after it stays whole. False if it has.
+ */
+static bool
+word_with_skip(struct millrace_error *error, enum millrace_status status, const char *description,
+               const char *remedy, const char *command)
+{
+    static const char ellipsis[] = "...";
+    static const char format[] = "%.*s%s; %sor pass over this one message with `%s`";
+    const size_t room =
+        sizeof error->message - sizeof format - sizeof ellipsis - strlen(remedy) - strlen(command);
+    const bool whole = strlen(description) <= room;
+    size_t length = whole ? strlen(description) : room;
+
+    while (length > 0 && ((unsigned char)description[length] & 0xC0) == 0x80)
+        length--;
+    (void)millrace_fail(error, status, format, (int)length, description, whole ? "" : ellipsis,
+                        remedy, command);
+    return whole;
+}
+
 enum millrace_status
 refusal_stop(const char *pipeline, const struct run_options *options,
              const struct millrace_origin *origin, const struct objection *objection,
              struct millrace_error *error)
 {
-    char text[REFUSAL_TEXT_SIZE];
+    char description[REFUSAL_TEXT_SIZE];
+    char text[sizeof "bad record at " + sizeof description];
     char command[REFUSAL_COMMAND_SIZE];
 
-    refusal_describe(text, origin, objection);
-    suggest_skip(command, options, origin);
-    log_write(MILLRACE_ERROR, pipeline, "bad record at %s", text);
-    return millrace_fail(error, MILLRACE_FAILED,
-                         "errors.tolerance is \"none\" and topic %s partition %" PRId32
-                         " offset %" PRId64 " is a bad record; mend the cause, set tolerance = "
-                         "\"all\", or pass over this one message with `%s`",
-                         origin->topic, origin->partition, origin->offset, command);
+    refusal_describe(description, origin, objection);
+    (void)snprintf(text, sizeof text, "bad record at %s", description);
+    suggest_skip(command, pipeline, options, origin);
+    if (!word_with_skip(error, MILLRACE_FAILED, text,
+                        "mend the cause, set errors.tolerance = \"all\", ", command))
+        log_write(MILLRACE_ERROR, pipeline, "%s", text);
+    return MILLRACE_FAILED;
 }
 
 void
-refusal_explain_block(const struct run_options *options, const struct millrace_origin *origin,
-                      struct objection *objection)
+refusal_explain_block(const char *pipeline, const struct run_options *options,
+                      const struct millrace_origin *origin, struct objection *objection)
 {
     char text[REFUSAL_TEXT_SIZE];
     char command[REFUSAL_COMMAND_SIZE];
@@ -142,9 +184,8 @@ refusal_explain_block(const struct run_options *options, const struct millrace_o
     if (options->unwrapper != NULL)
         return;
     refusal_describe(text, origin, objection);
-    suggest_skip(command, options, origin);
-    (void)millrace_fail(&objection->error, MILLRACE_BLOCKED,
-                        "%s; or pass over this one message with `%s`", text, command);
+    suggest_skip(command, pipeline, options, origin);
+    (void)word_with_skip(&objection->error, MILLRACE_BLOCKED, text, "", command);
 }
 
 static bool

@@ -114,6 +114,24 @@ def test_skip_passes_only_the_messages_named(rig: Rig) -> None:
     assert "`--skip a:b:0:2`" in rig.millrace("run", *many, file, status=1).stderr
 
 
+def test_skip_is_kept_to_the_pipeline_that_needs_it(rig: Rig) -> None:
+    rig.write("in.jsonl", '{"id":1}\nbad\n')
+    source = 'path = "in.jsonl"; topic = "t";'
+    strict = pipeline(name="strict one", source=source)
+    text = pipeline(source=source, value="string", sink='plugin = "file"; path = "text";')
+    narrowed = "--skip t:0:2 --pipeline 'strict one' "
+
+    file = configure(rig, strict, text)
+    assert narrowed in rig.millrace("run", file, status=1).stderr
+    assert "each of the 2 pipelines" in rig.millrace("run", "--skip=t:0:2", file).stderr
+
+    file = configure(rig, strict, text.replace('"t"', '"u"'))
+    assert narrowed in rig.millrace("run", "--pipeline", "strict one", file, status=1).stderr
+    log = rig.millrace("run", "--skip=typo:0:2", "--skip=u:0:9", file, status=1).stderr
+    assert "--pipeline" not in log
+    assert re.findall(r"topic (\w+), which no pipeline reads", log) == ["typo"]
+
+
 def test_the_log_as_json(rig: Rig) -> None:
     name = 'q"\n\x1b'
     file = configure(rig, pipeline(name=name).replace("u001b", "x1b"))

@@ -106,6 +106,29 @@ def test_a_reload_follows_secrets_and_files_and_revives_a_failure(rig: Rig) -> N
     assert output(rig) == lines([7])
 
 
+def test_status_gives_the_reason_of_a_bad_record(rig: Rig) -> None:
+    rig.write("in.jsonl", "nonsense\n")
+    daemon = Daemon(rig, configure(rig, top=LISTEN))
+    daemon.await_value("local", "state", "failed")
+    screen = status(rig).stdout
+    assert "topic in partition 0 offset 1: invalid JSON" in screen
+    assert "`millrace run --skip in:0:1 " in screen
+    daemon.child.signal(signal.SIGTERM)
+    rig.finish(daemon.child)
+
+
+def test_a_reload_follows_the_certificates_of_kafka(rig: Rig) -> None:
+    rig.write("ca.pem", "one")
+    rig.create_topic()
+    daemon = Daemon(rig, rig.config(properties=["ssl.ca.location=ca.pem"]))
+    daemon.await_value(rig.name, "partitions", 1)
+    rig.write("ca.pem", "one")
+    assert "1 of 1 pipelines go on unchanged" in daemon.reload()
+    rig.write("ca.pem", "two")
+    assert "changed, so restarting" in daemon.reload()
+    daemon.stop()
+
+
 @pytest.mark.threads
 def test_status_says_what_is_wrong_and_pausing_keeps_the_group(rig: Rig) -> None:
     rig.create_topic(partitions=2)
