@@ -48,11 +48,11 @@ read_options(const struct arguments *arguments, struct millrace_arena *arena,
                                     .worker_path = flag_value(arguments, FLAG_WORKER),
                                     .chosen = flag_given(arguments, FLAG_PIPELINE),
                                     .skips = skips,
-                                    .skip_count = texts.count};
+                                    .skip_count = skips != NULL ? texts.count : 0};
     if (flag_given(arguments, FLAG_JSON) && !options->until_end)
         return refuse_usage("--json formats the summary of --until-end; add that, or use "
                             "--log-format json for the log");
-    for (size_t i = 0; skips != NULL && status == EXIT_OK && i < texts.count; i++)
+    for (size_t i = 0; status == EXIT_OK && i < options->skip_count; i++)
         status = parse_skip(texts.items[i], arena, &skips[i]);
     return status;
 }
