@@ -114,6 +114,18 @@ def test_skip_passes_only_the_messages_named(rig: Rig) -> None:
     assert "`--skip a:b:0:2`" in rig.millrace("run", *many, file, status=1).stderr
 
 
+def test_a_long_reason_gives_way_to_the_command(rig: Rig) -> None:
+    topic = "é" * 120
+    rig.write("in.jsonl", "nonsense\n")
+    configure(rig, pipeline(source=f'path = "in.jsonl"; topic = "{topic}";'))
+    skips = [f"--skip=u:0:{offset}" for offset in range(100, 120)]
+    log = rig.millrace("run", *skips, "local.conf", status=1).stderr
+    whole, _, shortened = log.partition("stopped: ")
+    assert "check that the producer sends JSON" in whole
+    assert "...; mend the cause" in shortened
+    assert f"--skip {topic}:0:1 local.conf`" in shortened
+
+
 def test_skip_is_kept_to_the_pipeline_that_needs_it(rig: Rig) -> None:
     rig.write("in.jsonl", '{"id":1}\nbad\n')
     source = 'path = "in.jsonl"; topic = "t";'
