@@ -30,7 +30,9 @@ cancelled(const struct millrace_host *host)
 static int
 set_up(void **state)
 {
-    static const struct http_options options = {.connect_timeout_ms = 5000, .lanes = 2};
+    static const struct web_options web = {.verify = true};
+    static const struct http_options options = {
+        .web = &web, .connect_timeout_ms = 5000, .lanes = 2};
     struct sockaddr_in where = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof where;
     struct millrace_error error;
