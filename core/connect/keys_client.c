@@ -13,7 +13,7 @@ const struct connect_key client_keys[] = {
      .native = "session.timeout.ms"},
     {"heartbeat.interval.ms", CONNECT_WORKS, .help = "the same in librdkafka",
      .native = "heartbeat.interval.ms"},
-    {"auto.offset.reset", CONNECT_WORKS, .help = "the same in librdkafka",
+    {"auto.offset.reset", CONNECT_WORKS, .help = "the same; `none` becomes `earliest`",
      .native = "auto.offset.reset"},
     {"check.crcs", CONNECT_WORKS, .help = "the same in librdkafka", .native = "check.crcs"},
     {"allow.auto.create.topics", CONNECT_WORKS, .help = "the same in librdkafka",

@@ -4,10 +4,26 @@
 #include "connect/keys.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* Other requests to a broker wait behind its fetch. */
 #define LONGEST_FETCH_WAIT_MS 500
 #define USUAL_SESSION_MS 45000
+#define USUAL_BACKOFF_MS 100
+#define HOUR_MS 3600000
+#define DAY_MS 86400000
+
+/* librdkafka's range, where Java's is wider. */
+static const struct range {
+    const char *name;
+    int64_t least;
+    int64_t most;
+} ranges[] = {
+    {"connections.max.idle.ms", 0, INT32_MAX}, /* Java's -1 and librdkafka's 0 mean never */
+    {"heartbeat.interval.ms", 1, HOUR_MS},     {"metadata.max.age.ms", 1, DAY_MS},
+    {"reconnect.backoff.max.ms", 0, HOUR_MS},  {"reconnect.backoff.ms", 0, HOUR_MS},
+    {"session.timeout.ms", 1, HOUR_MS},
+};
 
 static void
 add_number(struct translation *translation, struct node *properties, const char *name,
@@ -22,7 +38,6 @@ add_number(struct translation *translation, struct node *properties, const char 
 static void
 add_timing(struct translation *translation, struct client client, struct node *properties)
 {
-    const int64_t day_ms = 86400000;
     struct loading *const loading = translation->loading;
     const struct setting *const wait = client_take(client, "fetch.max.wait.ms");
     const struct setting *const interval = client_take(client, "max.poll.interval.ms");
@@ -42,11 +57,10 @@ add_timing(struct translation *translation, struct client client, struct node *p
     const int64_t session_ms = setting_number(loading, client_take(client, "session.timeout.ms"), 1,
                                               INT32_MAX, USUAL_SESSION_MS);
     const int64_t interval_ms = setting_number(loading, interval, 1, INT32_MAX, usual_interval_ms);
-    if (interval_ms < session_ms)
-        add_number(translation, properties, "max.poll.interval.ms", interval, session_ms);
-    else if (interval != NULL)
+    const int64_t longer_ms = interval_ms < session_ms ? session_ms : interval_ms;
+    if (interval != NULL || longer_ms != interval_ms)
         add_number(translation, properties, "max.poll.interval.ms", interval,
-                   interval_ms < day_ms ? interval_ms : day_ms);
+                   longer_ms < DAY_MS ? longer_ms : DAY_MS);
 }
 
 static void
@@ -75,6 +89,57 @@ add_assignors(struct translation *translation, const struct setting *setting,
                  draft_word(translation->draft, setting, strategies));
 }
 
+static void
+fit_ranges(struct translation *translation, struct client client, struct node *properties)
+{
+    for (const struct range *range = ranges; range < ranges + MILLRACE_COUNT(ranges); range++) {
+        const struct setting *const setting = client_take(client, range->name);
+
+        if (setting == NULL || setting->unresolved)
+            continue;
+
+        const int64_t number =
+            setting_number(translation->loading, setting, -1, INT64_MAX, range->least);
+        if (number >= range->least && number <= range->most)
+            continue;
+
+        const int64_t nearest = number < range->least ? range->least : range->most;
+        remark(MILLRACE_INFO, setting, "is taken as %" PRId64 ", the nearest in librdkafka",
+               nearest);
+        add_number(translation, properties, range->name, setting, nearest);
+    }
+}
+
+/* Java lets the longest backoff cut the first one short, and librdkafka refuses such a pair. */
+static void
+fit_backoff(struct translation *translation, struct client client, struct node *properties)
+{
+    const struct setting *const first = client_take(client, "reconnect.backoff.ms");
+    const struct setting *const longest = client_take(client, "reconnect.backoff.max.ms");
+
+    if (longest == NULL || longest->unresolved || (first != NULL && first->unresolved))
+        return;
+
+    const int64_t longest_ms = strtoll(longest->value, NULL, 10);
+    const int64_t first_ms = first != NULL ? strtoll(first->value, NULL, 10) : USUAL_BACKOFF_MS;
+    if (longest_ms >= 0 && longest_ms < first_ms && longest_ms < HOUR_MS)
+        add_number(translation, properties, "reconnect.backoff.ms", longest, longest_ms);
+}
+
+static void
+fit_offset_reset(struct translation *translation, struct client client, struct node *properties)
+{
+    const struct setting *const reset = client_take(client, "auto.offset.reset");
+
+    if (!setting_is(reset, "none"))
+        return;
+    remark(MILLRACE_WARNING, reset,
+           "is taken as earliest: a partition without an offset is read from its start, and "
+           "offsets that Kafka has deleted are logged and counted");
+    put_pair(translation, properties, "auto.offset.reset",
+             draft_word(translation->draft, reset, "earliest"));
+}
+
 /* Adds the settings that only change their names, and the security. */
 static void
 add_common(struct translation *translation, struct client client, struct node *properties)
@@ -86,6 +151,9 @@ add_common(struct translation *translation, struct client client, struct node *p
             put_pair(translation, properties, key->native,
                      draft_value(translation->draft, client.items[i].setting));
     }
+    fit_ranges(translation, client, properties);
+    fit_backoff(translation, client, properties);
+    fit_offset_reset(translation, client, properties);
     client_add_security(translation, client, properties);
 }
 
