@@ -208,9 +208,22 @@ add_tls(struct translation *translation, struct client client, struct node *prop
                      : draft_word(draft, algorithm, "none"));
 }
 
+/* Java opens no store for a client without TLS, and a worker may have them for its listener. */
+static bool
+may_use_tls(struct translation *translation, struct client client)
+{
+    const struct setting *const protocol = client_find(client, "security.protocol");
+
+    return !(setting_is(protocol, "") || setting_is(protocol, "PLAINTEXT") ||
+             setting_is(protocol, "SASL_PLAINTEXT")) ||
+           settings_find(translation->connector, "", "kafka.api.key") != NULL ||
+           settings_find(translation->connector, "millrace.kafka.", "security.protocol") != NULL;
+}
+
 void
 client_add_security(struct translation *translation, struct client client, struct node *properties)
 {
     add_sasl(translation, client, properties);
-    add_tls(translation, client, properties);
+    if (may_use_tls(translation, client))
+        add_tls(translation, client, properties);
 }

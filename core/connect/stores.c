@@ -10,6 +10,7 @@
 
 #define DASHES "-----"
 #define PEM_LINE 64
+#define STORE_PART_SEARCHED 16384
 
 enum format {
     FORMAT_PEM,
@@ -49,6 +50,22 @@ format_of(const char *path, const struct setting *type)
                                                                         : FORMAT_JAVA;
 }
 
+/* Older versions of Java and OpenSSL encrypt a store's certificates with 40-bit RC2. */
+static bool
+uses_rc2(const char *path)
+{
+    static const char identifier[] = "\x06\x0a\x2a\x86\x48\x86\xf7\x0d\x01\x0c\x01\x06";
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char start[STORE_PART_SEARCHED];
+
+    if (file < 0)
+        return false;
+
+    const ssize_t length = pread(file, start, sizeof start, 0);
+    (void)close(file);
+    return length > 0 && memmem(start, (size_t)length, identifier, sizeof identifier - 1) != NULL;
+}
+
 /* The store's path and then `suffix`, as one word for a shell. */
 static const char *
 shell_word(struct translation *translation, const struct setting *location, const char *suffix)
@@ -77,11 +94,9 @@ trust_store_check(struct translation *translation, const struct setting *locatio
     const enum format format = format_of(path, type);
     return format == FORMAT_PEM ||
            complain(translation->loading, location->place,
-                    "%s is a %s store, and the authorities must be PEM; run `%s %s > %s`, name the "
-                    "result here, and make the store's type PEM",
+                    "%s is a %s store, and the authorities must be PEM; run `keytool -list -rfc "
+                    "-keystore %s > %s`, name the result here, and make the store's type PEM",
                     location->key, format == FORMAT_JAVA ? "JKS" : "PKCS12",
-                    format == FORMAT_JAVA ? "keytool -list -rfc -keystore"
-                                          : "openssl pkcs12 -nokeys -in",
                     shell_word(translation, location, ""),
                     shell_word(translation, location, ".pem"));
 }
@@ -96,6 +111,12 @@ key_store_check(struct translation *translation, const struct setting *location,
         return STORE_REFUSED;
 
     const enum format format = format_of(path, type);
+    if (format == FORMAT_PKCS12 && uses_rc2(path))
+        remark(MILLRACE_WARNING, location,
+               "is encrypted with RC2, which OpenSSL 3 reads only with its legacy provider; run "
+               "`openssl pkcs12 -legacy -in %s -out %s`, name the result here, and give the new "
+               "pass phrase as ssl.key.password",
+               shell_word(translation, location, ""), shell_word(translation, location, ".pem"));
     if (format != FORMAT_JAVA)
         return format == FORMAT_PEM ? STORE_PEM : STORE_PKCS12;
     complain(translation->loading, location->place,

@@ -61,12 +61,22 @@ TRANSLATIONS = [
         f"{CONSUMER}partition.assignment.strategy=org.apache.kafka.clients.consumer."
         f"CooperativeStickyAssignor, RoundRobinAssignor\n{CONSUMER}max.poll.interval.ms=10\n"
         f"{CONSUMER}fetch.max.wait.ms=9000\n{CONSUMER}group.id=g\n"
-        f"{CONSUMER}ssl.endpoint.identification.algorithm=",
+        f"{CONSUMER}security.protocol=SSL\n{CONSUMER}ssl.endpoint.identification.algorithm=",
         '"partition.assignment.strategy=range,roundrobin"',
         '"max.poll.interval.ms=6000"',
         '"fetch.wait.max.ms=500"',
         'group = "g";',
         '"ssl.endpoint.identification.algorithm=none"',
+    ),
+    (
+        f"{CONSUMER}connections.max.idle.ms=-1\n{CONSUMER}metadata.max.age.ms=9999999999\n"
+        f"{CONSUMER}session.timeout.ms=2147483647\n{CONSUMER}reconnect.backoff.max.ms=50\n"
+        f"{CONSUMER}auto.offset.reset=none",
+        '"connections.max.idle.ms=0"',
+        '"metadata.max.age.ms=86400000"',
+        '"session.timeout.ms=3600000"',
+        '"reconnect.backoff.ms=50"',
+        '"auto.offset.reset=earliest"',
     ),
     (JAAS + "username=u password='a\\'\\101;';", '"sasl.username=u", "sasl.password=a\'A;"'),
     (
@@ -123,10 +133,10 @@ REFUSALS = [
     ),
     (
         f"{CONSUMER}ssl.truststore.location=@directory@/it's.jks",
-        "",
+        "security.protocol=SSL",
         "`keytool -list -rfc -keystore '@directory@/it'\\''s.jks' > ",
     ),
-    ("", "consumer.ssl.keystore.location=@directory@/it's.jks", "keytool -importkeystore"),
+    (PLAIN, "consumer.ssl.keystore.location=@directory@/it's.jks", "keytool -importkeystore"),
 ]
 
 
@@ -145,6 +155,32 @@ def test_a_refusal_has_its_place_and_remedy(rig: Rig) -> None:
         assert re.search(r"(?m)^\S+\.(json|properties)(:\d+)?: .+; .+", log)
         assert rig.fill(part) in log
         assert "s3cr3t" not in log
+
+
+def test_stores_matter_only_with_tls(rig: Rig) -> None:
+    worker = "ssl.keystore.location=/listener.jks\nconsumer.ssl.truststore.location=/trust.jks"
+    log = rig.millrace("check", *files(rig, worker=worker)).stderr
+    assert log.count("store.location has no effect") == 2
+
+
+def test_an_old_key_store_converts_as_the_warning_says(rig: Rig) -> None:
+    def shell(command: str) -> None:
+        subprocess.run(["sh", "-ec", command], cwd=rig.directory, check=True, capture_output=True)
+
+    shell(
+        "openssl req -x509 -newkey ed25519 -nodes -keyout k -out c -subj /CN=x\n"
+        "openssl pkcs12 -export -legacy -in c -inkey k -out old.p12 -passout pass:old\n"
+        "openssl pkcs12 -export -in c -inkey k -out new.p12 -passout pass:old"
+    )
+    store = f"{CONSUMER}security.protocol=SSL\n{CONSUMER}ssl.keystore.location=@directory@/"
+    assert "RC2" not in rig.millrace("check", *files(rig, store + "new.p12")).stderr
+    found = re.search("RC2.*`(.*)`", rig.millrace("check", *files(rig, store + "old.p12")).stderr)
+    assert found
+    shell(f"{found[1]} -passin pass:old -passout pass:fresh")
+
+    native = imported(rig, f"{store}old.p12.pem\n{CONSUMER}ssl.key.password=fresh").stdout
+    assert rig.fill("ssl.key.location=@directory@/old.p12.pem") in native
+    shell("openssl pkey -in old.p12.pem -passin pass:fresh; openssl x509 -in old.p12.pem")
 
 
 def test_pem_on_one_line_gets_its_breaks_back(rig: Rig, monkeypatch: pytest.MonkeyPatch) -> None:
