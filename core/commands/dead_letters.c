@@ -44,7 +44,7 @@ watch(struct job *job, struct replay *replay, struct pipeline *pipeline,
 
     job->stored += status.records_stored;
     job->refused += status.messages_dead_lettered;
-    job->dropped += status.records_filtered + status.tombstones;
+    job->dropped += status.records_filtered + status.records_discarded + status.tombstones;
     job->delivery = status.exactly_once ? "exactly-once" : "at-least-once";
     if (status.state == PIPELINE_FAILED && !atomic_load(&replay->spoiled))
         return millrace_fail(error, MILLRACE_FAILED, "%s", status.reason);

@@ -107,7 +107,7 @@ describe(const struct entry *entry, struct run_outcome outcome)
     const bool failed = status.state == PIPELINE_FAILED;
 
     return json_pack(
-        "{so ss so ss sf sI sI sI sI sI sI sI sI}", "pipeline",
+        "{so ss so ss sf sI sI sI sI sI sI sI sI sI}", "pipeline",
         report_text(entry->definition->name), "state",
         outcome.interrupted && !failed ? "interrupted" : pipeline_state_name(status.state),
         "reason", report_text(failed ? status.reason : NULL), "delivery",
@@ -116,7 +116,8 @@ describe(const struct entry *entry, struct run_outcome outcome)
         "bytes_read", (json_int_t)status.bytes_read, "records_stored",
         (json_int_t)status.records_stored, "records_per_second",
         (json_int_t)per_second(status.records_stored, outcome.elapsed_ms), "records_filtered",
-        (json_int_t)status.records_filtered, "tombstones", (json_int_t)status.tombstones,
+        (json_int_t)status.records_filtered, "records_discarded",
+        (json_int_t)status.records_discarded, "tombstones", (json_int_t)status.tombstones,
         "messages_skipped", (json_int_t)status.messages_skipped, "messages_dead_lettered",
         (json_int_t)status.messages_dead_lettered);
 }
@@ -137,6 +138,7 @@ print_row(FILE *stream, const json_t *row)
         {"messages_dead_lettered", "dead letters"},
         {"messages_skipped", "bad messages skipped"},
         {"records_filtered", "records filtered out"},
+        {"records_discarded", "records discarded"},
         {"tombstones", "tombstones"},
     };
 

@@ -213,6 +213,7 @@ conclude(struct dispatch *dispatch, struct parcel *parcel)
         tally_add(&dispatch->shared->tally, COUNT_RECORDS_RETRIED, parcel->load->counts.records);
     if (shipment->status == MILLRACE_OK) {
         parcel->landed = true;
+        load_count_discards(parcel->load, dispatch->shared);
         tally_landed(&dispatch->shared->tally, &parcel->load->counts, parcel->load->batch_bytes);
     } else if (shipment->status == MILLRACE_STALE) {
         shipment->status = rebuild_later(dispatch, parcel, &shipment->error);

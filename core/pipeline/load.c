@@ -5,6 +5,8 @@
 #include "pipeline/heap.h"
 #include "pipeline/refusal.h"
 
+#include <millrace/extension/discards.h>
+
 #include <inttypes.h>
 
 bool
@@ -163,6 +165,16 @@ load_refuse(struct load *load, const struct shared *shared, const struct chain *
     counts->messages++;
     counts->refused++;
     return true;
+}
+
+void
+load_count_discards(struct load *load, const struct shared *shared)
+{
+    const struct millrace_discards *const discards =
+        plugin_config_extension(&shared->config->sink, MILLRACE_EXTENSION_DISCARDS);
+
+    if (discards != NULL && load->batch != NULL)
+        load->counts.discarded = (int64_t)discards->count(load->chain->sink.self, load->batch);
 }
 
 void

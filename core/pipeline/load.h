@@ -44,6 +44,9 @@ bool load_refuse(struct load *load, const struct shared *shared, const struct ch
 /* Gives the load a batch of the chain's sink, if it has none yet. False if memory has run out. */
 bool load_begin(struct load *load, const struct chain *chain) MILLRACE_CHECK_RESULT;
 
+/* Asks the sink which part of `counts.records` it does not store. */
+void load_count_discards(struct load *load, const struct shared *shared);
+
 /* Empties it, keeping the sink's memory if this batch made good use of it. */
 void load_clear(struct load *load);
 

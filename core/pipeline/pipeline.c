@@ -111,6 +111,7 @@ pipeline_status(struct pipeline *pipeline, struct pipeline_status *status)
     status->messages_read = tally_value(tally, COUNT_MESSAGES_READ);
     status->bytes_read = tally_value(tally, COUNT_BYTES_READ);
     status->records_stored = tally_value(tally, COUNT_RECORDS_STORED);
+    status->records_discarded = tally_value(tally, COUNT_RECORDS_DISCARDED);
     status->records_filtered = tally_value(tally, COUNT_RECORDS_FILTERED);
     status->tombstones = tally_value(tally, COUNT_TOMBSTONES);
     status->messages_skipped = tally_value(tally, COUNT_SKIPPED);

@@ -85,6 +85,7 @@ struct pipeline_status {
     uint64_t bytes_read;
     uint64_t records_stored;
     uint64_t records_filtered;
+    uint64_t records_discarded; /* by the sink */
     uint64_t tombstones;
     uint64_t messages_skipped; /* bad, with no dead-letter topic to go to */
     uint64_t messages_dead_lettered;

@@ -21,6 +21,8 @@ static const struct millrace_metric_family families[COUNT_KINDS] = {
                               .help = "Records in batches that the sink has acknowledged."},
     [COUNT_RECORDS_FILTERED] = {.name = "millrace_records_filtered_total",
                                 .help = "Records dropped by a transform."},
+    [COUNT_RECORDS_DISCARDED] = {.name = "millrace_records_discarded_total",
+                                 .help = "Records for which the sink stored nothing."},
     [COUNT_TOMBSTONES] = {.name = "millrace_tombstones_total",
                           .help = "Records with a null value, which store nothing."},
     [COUNT_SKIPPED] = {.name = "millrace_messages_skipped_total",
@@ -188,7 +190,8 @@ tally_landed(struct tally *tally, const struct load_counts *counts, size_t bytes
     tally_observe(tally, COUNT_BATCH_BYTES, (int64_t)bytes);
     tally_errors(tally, ERROR_RECORD, counts->refused);
     tally_add(tally, COUNT_BATCHES, 1);
-    tally_add(tally, COUNT_RECORDS_STORED, counts->records);
+    tally_add(tally, COUNT_RECORDS_STORED, counts->records - counts->discarded);
+    tally_add(tally, COUNT_RECORDS_DISCARDED, counts->discarded);
     tally_add(tally, COUNT_RECORDS_FILTERED, counts->filtered);
     tally_add(tally, COUNT_TOMBSTONES, counts->tombstones);
     tally_add(tally, tally->host->dead_letter_topic == NULL ? COUNT_SKIPPED : COUNT_DEAD_LETTERS,

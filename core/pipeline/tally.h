@@ -14,6 +14,7 @@ enum count {
     COUNT_BYTES_READ,
     COUNT_RECORDS_STORED,
     COUNT_RECORDS_FILTERED,
+    COUNT_RECORDS_DISCARDED,
     COUNT_TOMBSTONES,
     COUNT_SKIPPED,
     COUNT_DEAD_LETTERS,
@@ -60,6 +61,7 @@ enum error_kind {
 struct load_counts {
     int64_t messages;
     int64_t records;
+    int64_t discarded; /* of those, by the sink; known once the batch has landed */
     int64_t filtered;
     int64_t tombstones;
     int64_t refused;

@@ -98,6 +98,7 @@ extensioninclude_HEADERS = \
 	plugins/include/millrace/extension/dead-letters.h \
 	plugins/include/millrace/extension/deduplication.h \
 	plugins/include/millrace/extension/design.h \
+	plugins/include/millrace/extension/discards.h \
 	plugins/include/millrace/extension/dry-run.h \
 	plugins/include/millrace/extension/embedded-schemas.h \
 	plugins/include/millrace/extension/letter-reader.h \

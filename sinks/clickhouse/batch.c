@@ -46,6 +46,7 @@ batch_clear(struct batch *batch, struct tables *tables)
     }
     batch->bytes = 0;
     batch->used_blocks = 0;
+    batch->discarded = 0;
     batch->stale = false;
     millrace_buffer_release(&batch->strays.hashes);
     batch->last_block = NULL;
@@ -195,6 +196,15 @@ append_change(struct block *block, const struct tables *tables, const struct cha
     return status;
 }
 
+/* For a record that reaches no block. */
+static enum millrace_status
+discard(struct batch *batch, enum millrace_status status)
+{
+    if (status == MILLRACE_OK)
+        batch->discarded++;
+    return status;
+}
+
 /* `touched` lists the blocks of the message so far. */
 static enum millrace_status
 append_record(struct batch *batch, struct tables *tables, const struct millrace_record *record,
@@ -206,14 +216,14 @@ append_record(struct batch *batch, struct tables *tables, const struct millrace_
         const enum millrace_status read = debezium_read(tables->debezium, record, &change, error);
 
         if (read != MILLRACE_OK || change.operation == OPERATION_NONE)
-            return read;
+            return discard(batch, read);
     }
     if (batch->last_block == NULL || !is_current(batch->last_block) ||
         !millrace_text_equal(record->destination, millrace_buffer_text(&batch->last_destination))) {
         const enum millrace_status found = find_block(batch, tables, record, error);
 
         if (batch->last_block == NULL)
-            return found;
+            return discard(batch, found);
     }
 
     struct block *const block = batch->last_block;
@@ -241,6 +251,7 @@ batch_append(struct batch *batch, struct tables *tables, const struct millrace_r
 {
     enum millrace_status status = MILLRACE_OK;
     struct block *touched = NULL;
+    const size_t discarded_before = batch->discarded;
 
     batch->message++;
     for (; records != NULL && status == MILLRACE_OK; records = records->next)
@@ -261,6 +272,8 @@ batch_append(struct batch *batch, struct tables *tables, const struct millrace_r
             block_pack(block, tables->options);
         }
     }
+    if (status != MILLRACE_OK)
+        batch->discarded = discarded_before;
     *bytes = batch->bytes + batch->strays.hashes.length;
     return status;
 }

@@ -13,6 +13,7 @@ struct batch {
     size_t bytes;
     size_t used_blocks;
     uint64_t message; /* counts them */
+    size_t discarded; /* records that were taken and made no row */
     /* A table changed while the batch was filling. One token cannot cover two blocks, so the
      * earlier rows have been let go and the batch must be built again. */
     bool stale;

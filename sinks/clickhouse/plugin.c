@@ -5,6 +5,7 @@
 #include "sink.h"
 #include "state/state.h"
 
+#include <millrace/extension/discards.h>
 #include <millrace/extension/dry-run.h>
 #include <millrace/extension/text-values.h>
 #include <millrace/plugin.h>
@@ -134,10 +135,18 @@ sink_assess(void *self, const char *destination, struct millrace_assessment *ans
     return server_conclude(&sink->server, status);
 }
 
+static size_t
+sink_count_discards(const void *self, const void *batch)
+{
+    (void)self;
+    return ((const struct batch *)batch)->discarded;
+}
+
 static const void *
 sink_extension(const void *self, const char *id)
 {
     static const struct millrace_deduplication deduplication = {.assess = sink_assess};
+    static const struct millrace_discards discards = {.count = sink_count_discards};
     static const struct millrace_dry_run dry_run = {.try_batch = sink_try_batch};
     const struct sink *const sink = self;
 
@@ -145,6 +154,8 @@ sink_extension(const void *self, const char *id)
         return sink->options.insert_format != FORMAT_NATIVE ? sink : NULL;
     if (strcmp(id, MILLRACE_EXTENSION_DEDUPLICATION) == 0)
         return &deduplication;
+    if (strcmp(id, MILLRACE_EXTENSION_DISCARDS) == 0)
+        return &discards;
     if (strcmp(id, MILLRACE_EXTENSION_DRY_RUN) == 0)
         return &dry_run;
     if (strcmp(id, MILLRACE_EXTENSION_CHECKUP) == 0)

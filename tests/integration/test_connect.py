@@ -96,7 +96,9 @@ def test_a_missing_table_can_be_suppressed(rig: Rig) -> None:
         insertFormat=csv
         suppressTableExistenceException=true
     """
-    log = rig.millrace("run", "--until-end", *files(rig, connector)).stderr
+    child = rig.millrace("run", "--until-end", "--json", *files(rig, connector))
+    log, (summary,) = child.stderr, json.loads(child.stdout)
+    assert (summary["records_stored"], summary["records_discarded"]) == (1, 1)
     assert rig.rows() == [["1", "a"]]
     assert rig.kafka.committed(rig.group, f"{rig.name}-lost") == [1]
     assert log.count("its records are dropped") == 1
