@@ -12,7 +12,7 @@ Summary:        Moves Kafka topics into ClickHouse, exactly once
 License:        Apache-2.0
 Source0:        millrace-%{version}.tar.xz
 
-BuildRequires:  gcc make libtool-ltdl-devel systemd-rpm-macros tzdata
+BuildRequires:  gcc make python3 libtool-ltdl-devel systemd-rpm-macros tzdata
 BuildRequires:  pkgconfig(cmocka) pkgconfig(jansson) pkgconfig(libconfig) pkgconfig(libcurl)
 BuildRequires:  pkgconfig(liblz4) pkgconfig(libmicrohttpd) pkgconfig(libpcre2-8)
 BuildRequires:  pkgconfig(libxxhash) pkgconfig(libzstd) pkgconfig(rdkafka) pkgconfig(zlib)
