@@ -12,7 +12,7 @@ Summary:        Moves Kafka topics into ClickHouse, exactly once
 License:        Apache-2.0
 Source0:        millrace-%{version}.tar.xz
 
-BuildRequires:  gcc make python3 libtool-ltdl-devel systemd-rpm-macros tzdata
+BuildRequires:  gcc make libtool-ltdl-devel systemd-rpm-macros tzdata
 BuildRequires:  pkgconfig(cmocka) pkgconfig(jansson) pkgconfig(libconfig) pkgconfig(libcurl)
 BuildRequires:  pkgconfig(liblz4) pkgconfig(libmicrohttpd) pkgconfig(libpcre2-8)
 BuildRequires:  pkgconfig(libxxhash) pkgconfig(libzstd) pkgconfig(rdkafka) pkgconfig(zlib)
@@ -76,11 +76,6 @@ Reads lines of text and Avro container files.
 find %{buildroot} -name '*.la' -delete
 mkdir -p %{buildroot}%{_sysconfdir}/millrace
 mv %{buildroot}%{_datadir}/millrace/millrace.conf %{buildroot}%{_sysconfdir}/millrace
-# The manual pages of section 3 are for the devel package.
-(cd %{buildroot} && find .%{_datadir} -mindepth 1 -maxdepth 3 ! -type d \
-    \( -path '*/man/man[157]/*' -o -path '*/bash-completion/*' \)) | sed 's/^\.//; s/$/*/' >main.files
-(cd %{buildroot} && find .%{_includedir}/millrace .%{_mandir} \
-    \( -name millrace -prune -o -path '*/man3/*' \) -print) | sed 's/^\.//; s/$/*/' >devel.files
 
 %check
 %make_build check
@@ -95,7 +90,7 @@ systemd-sysusers millrace.conf
 %postun
 %systemd_postun_with_restart millrace.service
 
-%files -f main.files
+%files
 %doc %{_datadir}/doc/millrace
 %dir %{_sysconfdir}/millrace
 %config(noreplace) %{_sysconfdir}/millrace/millrace.conf
@@ -105,6 +100,8 @@ systemd-sysusers millrace.conf
 %{plugindir}/converter-{bytes,json,string}.so
 %{plugindir}/sink-file.so
 %{plugindir}/transform-*.so
+%{_mandir}/man[157]/*
+%{_datadir}/bash-completion/completions/millrace
 %dir %{_datadir}/millrace
 %{_datadir}/millrace/monitoring
 %{unitdir}/millrace*.service
@@ -114,7 +111,9 @@ systemd-sysusers millrace.conf
 %license LICENSE
 %{_libdir}/libmillrace.so.*
 
-%files devel -f devel.files
+%files devel
+%{_includedir}/millrace
+%{_mandir}/man3/*
 %{_libdir}/libmillrace.so
 %{_libdir}/pkgconfig/millrace.pc
 %{_libexecdir}/millrace
