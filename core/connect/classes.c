@@ -32,6 +32,7 @@ const struct connect_class connect_classes[] = {
     {"com.clickhouse.kafka.connect.transforms.KeyToValue", "transformation", "key-to-value"},
     {"io.aiven.kafka.connect.transforms.ExtractTopic", "transformation", "extract-topic"},
     {"io.confluent.connect.transforms.ExtractTopic", "transformation", "extract-topic"},
+    {"io.confluent.connect.transforms.TombstoneHandler", "transformation", "filter"},
     {"io.debezium.transforms.ExtractNewRecordState", "transformation", "extract-new-record-state"},
     {"org.apache.kafka.connect.transforms.predicates.HasHeaderKey", "predicate", "has_header"},
     {"org.apache.kafka.connect.transforms.predicates.RecordIsTombstone", "predicate", "tombstone"},

@@ -107,6 +107,25 @@ add_predicate(struct transform *transform, const struct setting *name)
     draft_set(draft, &transform->group, "when", when);
 }
 
+/* Confluent's TombstoneHandler is a filter whose predicate is built in. */
+static void
+select_tombstones(struct transform *transform, const struct setting *type,
+                  const struct setting *predicate)
+{
+    struct translation *const translation = transform->translation;
+    const struct setting *const behavior =
+        settings_take(translation->connector, transform->prefix, "behavior");
+
+    if (predicate != NULL)
+        complain(translation->loading, predicate->place,
+                 "TombstoneHandler cannot have a predicate; remove it, since a tombstone makes no "
+                 "row in any case");
+    if (behavior != NULL && !setting_is(behavior, "ignore") && !setting_is(behavior, "warn"))
+        complain(translation->loading, behavior->place,
+                 "tombstones can only be dropped and counted; write ignore or warn");
+    put(translation, &transform->group, "when.tombstone", type, "true");
+}
+
 /* Takes "$Key" or "$Value" off the class. A file may also name a native plugin. */
 static bool
 choose_plugin(struct transform *transform, const struct setting *type, bool *on_key)
@@ -182,7 +201,9 @@ build(struct transform *transform, const struct setting *list)
         follow_value(translation, plugin);
     translation->reads_keys =
         translation->reads_keys || on_key || strcmp(plugin, "key-to-value") == 0;
-    if (predicate != NULL)
+    if (is_class(setting_text(type), "io.confluent.connect.transforms.TombstoneHandler"))
+        select_tombstones(transform, type, predicate);
+    else if (predicate != NULL)
         add_predicate(transform, predicate);
     for (size_t i = 0; i < settings.count; i++) {
         struct setting *const setting = &settings.items[i];

@@ -23,6 +23,7 @@ from lab import Rig
 CONSUMER = "consumer.override."
 PLAIN = f"{CONSUMER}security.protocol=SASL_SSL\n{CONSUMER}sasl.mechanism=PLAIN\n"
 JAAS = f"{PLAIN}{CONSUMER}sasl.jaas.config={SECURITY}plain.PlainLoginModule required "
+HANDLER = "transforms=t\ntransforms.t.type=io.confluent.connect.transforms.TombstoneHandler\n"
 REGISTRY = f"value.converter={AVRO}\nvalue.converter.schema.registry.url=https://localhost:1\n"
 
 # A connector's lines, and then parts of the native file.
@@ -78,6 +79,7 @@ TRANSLATIONS = [
         '"reconnect.backoff.ms=50"',
         '"auto.offset.reset=earliest"',
     ),
+    (HANDLER + "transforms.t.behavior=ignore", '"filter"; when = { tombstone = true; };'),
     (JAAS + "username=u password='a\\'\\101;';", '"sasl.username=u", "sasl.password=a\'A;"'),
     (
         f"{CONSUMER}security.protocol=SASL_SSL\n{CONSUMER}sasl.mechanism=OAUTHBEARER\n"
@@ -118,6 +120,8 @@ REFUSALS = [
     ("errors.tolerance=some", "", "errors.tolerance: tolerance cannot be"),
     ("value.converter=com.acme.Converter", "", "has no counterpart"),
     (f"value.converter={AVRO}", "", "set value.converter.schema.registry.url"),
+    (HANDLER + "transforms.t.behavior=fail", "", "write ignore or warn"),
+    (HANDLER + "transforms.t.predicate=p", "", "cannot have a predicate"),
     ("transforms=a", "", "set transforms.a.type"),
     (f"transforms=a\ntransforms.a.type={TRANSFORMS}Flatten", "", "$Key or $Value"),
     (JAAS + 'password="s3cr3t', "", "a quote is not closed"),
