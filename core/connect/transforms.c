@@ -161,19 +161,20 @@ choose_plugin(struct transform *transform, const struct setting *type, bool *on_
     return true;
 }
 
-/* Text stays text until something gives it fields, and one field is text if a format says so. */
+/* Text stays text until something gives it fields. One field is text if a format says so, and
+ * otherwise either fields or JSON text, which Connect tells apart only when it sees the value. */
 static void
 follow_value(struct translation *translation, const char *plugin)
 {
     const struct setting *const format = settings_find(translation->connector, "", "insertFormat");
-    const struct setting *const custom =
-        settings_find(translation->connector, "", "customInsertFormat");
 
-    if (strcmp(plugin, "hoist-field") == 0 || strcmp(plugin, "parse-json") == 0)
+    if (strcmp(plugin, "hoist-field") == 0 || strcmp(plugin, "parse-json") == 0) {
         translation->values_are_text = false;
-    else if (strcmp(plugin, "extract-field") == 0)
-        translation->values_are_text =
-            setting_is(format, "CSV") || setting_is(format, "TSV") || setting_is(custom, "true");
+        translation->values_may_be_json = false;
+    } else if (strcmp(plugin, "extract-field") == 0) {
+        translation->values_are_text = setting_is(format, "CSV") || setting_is(format, "TSV");
+        translation->values_may_be_json = !translation->values_are_text;
+    }
 }
 
 static bool
@@ -255,6 +256,12 @@ translate_transforms(struct translation *translation)
                      "transforms lists one twice; give each its own name");
         else if (build(&transform, list))
             draft_append(draft, &transforms, transform.group);
+    }
+    if (translation->values_may_be_json) {
+        struct node parser = draft_group(draft);
+
+        put(translation, &parser, "plugin", list, "parse-json");
+        draft_append(draft, &transforms, parser);
     }
     draft_set(draft, &translation->pipeline, "transforms", transforms);
 }

@@ -19,6 +19,7 @@ struct translation {
     const struct setting *consumer_login; /* its sasl.jaas.config, or NULL */
     bool has_dead_letters;
     bool values_are_text;
+    bool values_may_be_json; /* as text, where they have no fields */
     bool reads_keys;
 };
 

@@ -84,6 +84,20 @@ def test_transforms_run_under_their_predicates(rig: Rig) -> None:
     assert rig.rows() == [["1", "k"]]
 
 
+def test_an_extracted_field_is_a_record_or_json_text(rig: Rig) -> None:
+    rig.create_table(clauses=WINDOW)
+    rig.create_topic()
+    rig.produce(json.dumps({"payload": one}) for one in ({"id": 1}, '{"id": 2}', None))
+    connector = f"""
+        customInsertFormat=true
+        transforms=outbox
+        transforms.outbox.type={TRANSFORMS}ExtractField$Value
+        transforms.outbox.field=payload
+    """
+    rig.millrace("run", "--until-end", *files(rig, connector))
+    rig.expect_ids([1, 2])
+
+
 def test_a_missing_table_can_be_suppressed(rig: Rig) -> None:
     rig.create_table("id Int32, s String", WINDOW)
     rig.create_topic()
