@@ -200,7 +200,12 @@ judge_error(const struct client *client, rd_kafka_resp_err_t code, const char *r
         *remedy = remedy_for(code, client->role) + strlen("; ");
     if (*remedy == NULL && classify(code) == MILLRACE_BLOCKED)
         *remedy = "check the source's properties";
-    return *remedy != NULL ? MILLRACE_BLOCKED : MILLRACE_TRANSIENT;
+    if (*remedy != NULL)
+        return MILLRACE_BLOCKED;
+    /* Recent librdkafka reports nothing else of a listener that hangs up on the wrong protocol. */
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN && !client->proven)
+        *remedy = "if they are running, set security.protocol to what their listener expects";
+    return MILLRACE_TRANSIENT;
 }
 
 static void

@@ -184,8 +184,17 @@ def test_a_refusal_blocks_with_its_remedy(
     if listener == "localhost":
         listener = rig.kafka.addresses["TLS"].replace("127.0.0.1", listener)
     daemon = Daemon(rig, config(rig, listener, properties))
-    daemon.expect_blocked(*words)
+    if "set security.protocol" in words and not old_librdkafka():
+        rig.wait_until("it advises", lambda: "set security.protocol" in daemon.child.stderr)
+    else:
+        daemon.expect_blocked(*words)
     daemon.stop()
+
+
+def old_librdkafka() -> bool:
+    """Before 2.2. Recent ones do not tell why a listener hung up."""
+    version = subprocess.check_output(["pkg-config", "--modversion", "rdkafka"], text=True)
+    return version.startswith(("2.0.", "2.1."))
 
 
 def test_verification_can_be_turned_off(rig: Rig):
@@ -297,8 +306,7 @@ def test_waking_the_fetchers_leaves_the_login_intact(rig: Rig):
     file = Path(config(rig, "BRIEF", properties))
     file.write_text(f'memory = "32MiB"; {file.read_text()}')
     daemon = Daemon(rig, str(file), "--log-level", "debug")
-    version = subprocess.check_output(["pkg-config", "--modversion", "rdkafka"], text=True)
-    wakes_wanted = 3 if version.startswith(("2.0.", "2.1.")) else 0
+    wakes_wanted = 3 if old_librdkafka() else 0
     total = len(IDS)
 
     def woken_and_reconnected() -> bool:
