@@ -194,6 +194,10 @@ judge_error(const struct client *client, rd_kafka_resp_err_t code, const char *r
 
     if (security_was_interrupted(code, reason, client->proven))
         return MILLRACE_TRANSIENT;
+    /* Under librdkafka 2.14, renewing a login can end so. A member that got in has found SASL. */
+    if (client->role == ROLE_MEMBER && client->proven &&
+        strstr(reason, "not valid in current SASL state") != NULL)
+        return MILLRACE_TRANSIENT;
 
     *remedy = security_remedy(client->settings->properties, code, reason, client->proven);
     if (*remedy == NULL && remedy_for(code, client->role)[0] != '\0')
