@@ -22,8 +22,6 @@ def shell(rig: Rig, command: str, status: int = 0) -> str:
     environment = os.environ | {
         "PATH": f"{prefix(rig)}/bin:{os.environ['PATH']}",
         "PKG_CONFIG_PATH": ":".join(map(str, prefix(rig).glob("lib*/**/pkgconfig"))),
-        # A crash that a test brings about is for the conformance kit to report.
-        "ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:handle_segv=0",
     }
     done = subprocess.run(
         ["sh", "-ec", command],

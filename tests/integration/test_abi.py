@@ -9,6 +9,8 @@ import sdk
 
 from lab import Rig
 
+pytestmark = pytest.mark.plain
+
 CHECK = local.TOP / "scripts/abi"
 
 

@@ -11,6 +11,8 @@ import pytest
 from lab import WINDOW, QueryError, Rig
 from lab.web import connect
 
+pytestmark = pytest.mark.plain
+
 ONE_BLOCK = {
     "async_insert": 0,
     "min_insert_block_size_rows": 10**15,

@@ -160,6 +160,7 @@ OPTIONS = {
 }
 
 
+@pytest.mark.plain
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_found(rig: Rig, fault: str) -> None:
     example, old, new, check, message = FAULTS[fault]
@@ -169,8 +170,6 @@ def test_a_fault_is_found(rig: Rig, fault: str) -> None:
     rig.write("input", "1,2\n")
     sdk.shell(rig, f"make -f {shlex.quote(str(sdk.examples(rig)))}/plugin.mk CFLAGS=-O0")
     output = sdk.shell(rig, f"millrace test-plugin {example}.so {OPTIONS[example]} || echo $?")
-    if check == "allocations" and "built with a sanitizer" in output:
-        pytest.skip("a sanitizer has malloc to itself")
     assert output.endswith("does not conform.\n1\n")
     assert message in output.partition(f"FAILED   {check}")[2]
 

@@ -20,6 +20,8 @@ from lab import (
 )
 from lab.authority import SECRET
 
+pytestmark = pytest.mark.plain
+
 IDS = range(10)
 TREE = "ENGINE = MergeTree ORDER BY tuple()"
 SINK = f'user = "@database@"; password = "{SECRET}"; tables = "@topic@=table";'

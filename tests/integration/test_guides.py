@@ -11,6 +11,8 @@ from guarded import DOCS
 
 from lab import EXACTLY_ONCE, WINDOW, Child, Rig, free_port, request
 
+pytestmark = pytest.mark.plain
+
 IDS = range(100)
 REQUIRED = {
     "source": 'source = { plugin = "kafka"; brokers = "kafka:9092"; topics = ["orders"]; };',

@@ -7,6 +7,8 @@ import pytest
 
 from lab import ClickHouse, Fault, Record, Rig
 
+pytestmark = pytest.mark.plain
+
 
 def test_records_and_commits_come_back(rig: Rig) -> None:
     rig.create_topic(partitions=2)

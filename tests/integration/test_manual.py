@@ -12,6 +12,8 @@ from local import TOP
 
 from lab import Rig
 
+pytestmark = pytest.mark.plain
+
 SOURCES = sorted(TOP.glob("man/*.md"))
 DOCUMENTS = [*SOURCES, *TOP.glob("docs/*.md"), *TOP.glob("*.md")]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)

@@ -18,6 +18,8 @@ from running import JSON_TYPE, LISTEN, Daemon, feed, own_places, piped
 from lab import WINDOW, Rig, free_port
 from lab.web import connect
 
+pytestmark = pytest.mark.threads
+
 SINK = "com.clickhouse.kafka.connect.ClickHouseSinkConnector"
 MASK = "[hidden]"
 SECRET = "hush-5d1c"

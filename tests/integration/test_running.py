@@ -15,6 +15,8 @@ from running import LISTEN, Daemon, feed, own_places, piped, status
 
 from lab import WINDOW, Rig
 
+pytestmark = pytest.mark.threads
+
 
 def await_output(rig: Rig, name: str, text: str) -> None:
     rig.wait_until(f"{name} is stored", lambda: output(rig, f"{name}.out") == text)

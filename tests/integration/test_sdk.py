@@ -7,6 +7,8 @@ import sdk
 
 from lab import Rig
 
+pytestmark = pytest.mark.plain
+
 STRICT = "-Werror -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-qual -fsyntax-only"
 
 

@@ -253,7 +253,8 @@ def test_a_login_that_is_cut_off_does_not_block(rig: Rig):
         def handle(self) -> None:
             with socket.create_connection((host, int(port))) as link, link.makefile("rwb") as far:
                 for reader, writer in [(self.rfile, far), (far, self.wfile)] * 2:
-                    size = reader.read(4)
+                    if not (size := reader.read(4)):
+                        return
                     writer.write(size + reader.read(int.from_bytes(size)))
                     writer.flush()
             self.rfile.read(4)

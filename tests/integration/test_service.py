@@ -8,6 +8,8 @@ import sdk
 
 from lab import Rig
 
+pytestmark = pytest.mark.plain
+
 
 @pytest.mark.parametrize("unit", ["millrace.service", "millrace@8083.service"])
 def test_the_unit_is_valid_and_sandboxed(rig: Rig, unit: str) -> None:

@@ -12,6 +12,8 @@ import sdk
 
 from lab import Rig
 
+pytestmark = pytest.mark.plain
+
 PIPELINE = """
 plugin_path = ".";
 pipelines = ({
