@@ -114,11 +114,8 @@ check_ceiling(const struct config *config, struct complaints complaints)
 {
     const int64_t limit = cgroup_memory_limit("");
     struct millrace_error error;
-    int64_t workers = 0;
 
-    for (size_t i = 0; i < config->pipeline_count; i++)
-        workers += config->pipelines[i].workers;
-    if (ceiling_check(config->memory, workers, &error) != MILLRACE_OK) {
+    if (ceiling_check(config->memory, config_workers(config), &error) != MILLRACE_OK) {
         (void)millrace_fail(&error, MILLRACE_INVALID, "millrace: %s", error.message);
         complaints.receive(complaints.context, error.message);
         return EXIT_USAGE;

@@ -17,11 +17,13 @@
 
 /* The group is also charged for sockets and page tables, and the ceiling has its tolerance. */
 int64_t
-ceiling_default(int64_t cgroup_limit)
+ceiling_default(int64_t cgroup_limit, int64_t workers)
 {
+    const int64_t needed = PROCESS_COST + workers * (WORKER_COST + 2 * LEAST_SHARE);
+    const int64_t wanted = needed > USUAL_CEILING ? needed : USUAL_CEILING;
     const int64_t allowed = cgroup_limit / 5 * 4 / MIB * MIB;
 
-    return allowed < USUAL_CEILING ? allowed : USUAL_CEILING;
+    return allowed < wanted ? allowed : wanted;
 }
 
 int64_t
@@ -40,8 +42,7 @@ ceiling_check(int64_t memory, int64_t workers, struct millrace_error *error)
     if (workers == 0 || memory >= least)
         return MILLRACE_OK;
 
-    const bool confined =
-        memory < USUAL_CEILING && memory == ceiling_default(cgroup_memory_limit(""));
+    const bool confined = memory == ceiling_default(cgroup_memory_limit(""), workers);
     return millrace_fail(error, MILLRACE_INVALID,
                          "memory is %" PRId64 "MiB%s, too small for %" PRId64
                          " worker%s; it must be at least %" PRId64 "MiB%s",

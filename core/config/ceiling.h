@@ -7,8 +7,8 @@
 
 #include <stdint.h>
 
-/* For a process whose control group has this limit; see cgroup.h. */
-int64_t ceiling_default(int64_t cgroup_limit);
+/* For a process with so many workers, whose control group has this limit; see cgroup.h. */
+int64_t ceiling_default(int64_t cgroup_limit, int64_t workers);
 
 /* What each of so many workers has for records, once the fixed costs are met. */
 int64_t ceiling_share(int64_t memory, int64_t workers);

@@ -104,8 +104,7 @@ merge_process_settings(struct loading *loading, struct files files, struct confi
             sets_listen = file;
         }
     }
-    config->memory =
-        sets_memory != NULL ? sets_memory->memory : ceiling_default(cgroup_memory_limit(""));
+    config->memory = sets_memory != NULL ? sets_memory->memory : 0;
     if (sets_listen != NULL)
         parse_listen(loading, sets_listen, &config->listen);
 }
@@ -234,6 +233,18 @@ config_assemble(struct loading *loading, const struct node *roots, size_t count,
     merge_process_settings(loading, files, config);
     merge_rest(loading, files, config);
     build_pipelines(loading, files, config);
+    if (config->memory == 0 && loading->problems == 0)
+        config->memory = ceiling_default(cgroup_memory_limit(""), config_workers(config));
+}
+
+int64_t
+config_workers(const struct config *config)
+{
+    int64_t workers = 0;
+
+    for (size_t i = 0; i < config->pipeline_count; i++)
+        workers += config->pipelines[i].workers;
+    return workers;
 }
 
 static void

@@ -117,6 +117,9 @@ bool config_load(struct millrace_list paths, struct complaints complaints, struc
 
 void config_release(struct config *config);
 
+/* Of all its pipelines together. */
+int64_t config_workers(const struct config *config);
+
 /* The table of one of the plugin's optional abilities, or NULL. */
 const void *plugin_config_extension(const struct plugin_config *config, const char *id);
 

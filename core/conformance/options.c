@@ -100,7 +100,8 @@ try_option(const struct subject *subject, const struct millrace_option *row)
         count += try_setting(subject, row, texts[i]) ? 1 : 0;
     for (size_t i = 0; row->choices != NULL && row->choices[i] != NULL; i++)
         count += try_setting(subject, row, row->choices[i]) ? 1 : 0;
-    if (row->type == MILLRACE_OPTION_TYPE_LIST || row->type == MILLRACE_OPTION_TYPE_PAIRS)
+    if (!row->required &&
+        (row->type == MILLRACE_OPTION_TYPE_LIST || row->type == MILLRACE_OPTION_TYPE_PAIRS))
         count += try_setting(subject, row, NULL) ? 1 : 0;
     count += try_number(subject, row, row->minimum);
     return count + try_number(subject, row, row->maximum != 0 ? row->maximum : INT64_MAX);

@@ -97,10 +97,12 @@ static void
 the_default_stays_below_the_limit(void **state)
 {
     (void)state;
-    assert_int_equal(ceiling_default(CGROUP_NO_LIMIT), 512 * MIB);
-    assert_int_equal(ceiling_default(1024 * MIB), 512 * MIB);
-    assert_int_equal(ceiling_default(512 * MIB), 409 * MIB);
-    assert_int_equal(ceiling_default(128 * MIB), 102 * MIB);
+    assert_int_equal(ceiling_default(CGROUP_NO_LIMIT, 1), 512 * MIB);
+    assert_int_equal(ceiling_default(1024 * MIB, 1), 512 * MIB);
+    assert_int_equal(ceiling_default(512 * MIB, 1), 409 * MIB);
+    assert_int_equal(ceiling_default(128 * MIB, 1), 102 * MIB);
+    assert_int_equal(ceiling_default(CGROUP_NO_LIMIT, 64), 916 * MIB);
+    assert_int_equal(ceiling_default(1024 * MIB, 64), 819 * MIB);
 }
 
 int
