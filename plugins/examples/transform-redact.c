@@ -1,6 +1,6 @@
 /* The transform "redact" overwrites one text field of each record.
  * SPDX-License-Identifier: Apache-2.0 */
-#include <millrace/plugin.h>
+#include <millrace/transform.h>
 
 /* One for each worker. The core zeroes it, and sets the members that are options. */
 struct instance {
@@ -25,7 +25,10 @@ apply(void *self, struct millrace_record *record, struct millrace_error *error)
     struct millrace_value *const value =
         millrace_select(&instance->selector, record->workspace, &record->value);
 
-    if (value == NULL || value->type == MILLRACE_TYPE_NULL)
+    if (value == NULL)
+        return MILLRACE_OK;
+    *value = millrace_value_plain(*value); /* a schema may have wrapped it in a union */
+    if (value->type == MILLRACE_TYPE_NULL)
         return MILLRACE_OK;
     if (value->type != MILLRACE_TYPE_STRING)
         return millrace_fail(error, MILLRACE_BAD_RECORD, "%s is not text; name another field",

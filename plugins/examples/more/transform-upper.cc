@@ -6,7 +6,7 @@
  * The core zeroes an instance and runs no constructor, and no exception may leave a callback.
  * Designators must come in the order of the members.
  * SPDX-License-Identifier: Apache-2.0 */
-#include <millrace/plugin.h>
+#include <millrace/transform.h>
 
 #include <algorithm>
 #include <string_view>
@@ -37,8 +37,9 @@ apply(void *self, millrace_record *record, millrace_error *error) noexcept
     millrace_value *const value =
         millrace_select(&upper->selector, record->workspace, &record->value);
 
-    if (value == nullptr || value->type != MILLRACE_TYPE_STRING)
+    if (value == nullptr || millrace_value_plain(*value).type != MILLRACE_TYPE_STRING)
         return MILLRACE_OK;
+    *value = millrace_value_plain(*value); /* a schema may have wrapped it in a union */
 
     const std::string_view text(value->as.text, value->length);
     auto *const copy =

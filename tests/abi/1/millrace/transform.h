@@ -111,7 +111,7 @@ MILLRACE_API const struct millrace_header *millrace_headers_find(struct millrace
 /* Connect's field.syntax.version. */
 enum millrace_path_syntax {
     MILLRACE_PATH_NAME,  /* V1: one name, dots and all */
-    MILLRACE_PATH_DOTTED /* V2: a.b.`c.d` */
+    MILLRACE_PATH_DOTTED /* V2: a.b.c, with backticks around a name that has dots */
 };
 
 MILLRACE_API const char *const millrace_path_syntax_names[];
@@ -198,7 +198,7 @@ struct millrace_edit {
     struct millrace_value *value;
 };
 
-/* Set all but `plans`, in `open`. */
+/* Set `draft`, and whichever others are needed, before the first use. Leave `plans` zero. */
 struct millrace_reshaper {
     void *context;
     enum millrace_status (*draft)(void *context, struct millrace_draft *draft,
