@@ -1,10 +1,10 @@
 /* millrace new-plugin and test-plugin: the commands for those who write plugins.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
-#include "loader/descriptor.h"
+#include "loader/loader.h"
 #include "log/log.h"
 
-#include <millrace/buffer.h>
+#include <millrace/transform.h>
 
 #include <errno.h>
 #include <limits.h>
@@ -30,6 +30,21 @@ is_plugin_name(const char *name)
     const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
 
     return name[0] >= 'a' && name[0] <= 'z' && name[length] == '\0' && length <= LONGEST_NAME;
+}
+
+/* One that cannot be looked for is not in the way. */
+static bool
+is_installed(enum millrace_kind kind, const char *name)
+{
+    struct millrace_arena arena = {0};
+    struct millrace_list directories = {0};
+    struct millrace_list names = {0};
+    const bool installed = loader_search_path(directories, &arena, &directories) &&
+                           loader_names(directories, kind, &arena, &names) &&
+                           millrace_list_find(names, millrace_text_of(name)) != MILLRACE_NO_FIELD;
+
+    millrace_arena_release(&arena);
+    return installed;
 }
 
 static void
@@ -111,6 +126,9 @@ new_plugin(const struct arguments *arguments)
         return refuse_usage("a plugin cannot be called \"%s\"; use up to %d small letters, digits "
                             "and dashes, beginning with a letter",
                             name, LONGEST_NAME);
+    if (is_installed(kind, name))
+        return refuse_usage("a %s called %s is installed already; choose another name",
+                            kind_name(kind), name);
     if (access(EXAMPLES_DIRECTORY, R_OK) != 0) {
         log_complain("millrace: %s is missing; " MISSING_SDK, EXAMPLES_DIRECTORY);
         return EXIT_FAULT;

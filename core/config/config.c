@@ -261,7 +261,7 @@ load(struct loading *loading, struct millrace_list paths, struct config *config)
         else
             native_read(loading, path, &roots[i]);
     }
-    if (loading->problems == 0)
+    if (roots != NULL && loading->problems == 0)
         config_assemble(loading, roots, paths.count, config);
 }
 

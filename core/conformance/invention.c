@@ -176,7 +176,8 @@ invent_struct(struct inventor *inventor, unsigned depth)
 
     const struct millrace_shape *const shape =
         millrace_shape_intern(inventor->workspace, declared ? "Specimen" : NULL, fields, count);
-    watch_require_memory(shape != NULL && millrace_struct_make(inventor->workspace, shape, &value));
+    if (shape == NULL || !millrace_struct_make(inventor->workspace, shape, &value))
+        watch_out_of_memory();
     memcpy(value.as.structure->fields, values, count * sizeof value);
     return value;
 }

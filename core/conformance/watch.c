@@ -121,6 +121,12 @@ watch_blame(const char *format, ...)
 }
 
 void
+watch_out_of_memory(void)
+{
+    watch_conclude(GRADE_FAILED, "the test itself ran out of memory");
+}
+
+void
 watch_describe_run(const char *format, ...)
 {
     va_list arguments;

@@ -31,11 +31,13 @@ _Noreturn void watch_conclude(enum grade grade, const char *format, ...) MILLRAC
 _Noreturn void watch_blame(const char *format, ...) MILLRACE_PRINTF(1, 2);
 
 /* For the kit's own allocations, which are never made to fail. */
+_Noreturn void watch_out_of_memory(void);
+
 static inline void
 watch_require_memory(bool allocated)
 {
     if (!allocated)
-        watch_conclude(GRADE_FAILED, "the test itself ran out of memory");
+        watch_out_of_memory();
 }
 
 /* What a fault is to be reported with: the circumstances of this run, and the input in hand. */

@@ -10,10 +10,12 @@
 #include <millrace/buffer.h>
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char suffix[] = ".so";
 
@@ -216,6 +218,9 @@ loader_load_file(const char *path, struct millrace_arena *arena, struct loaded_p
 
         if (name.length == 0)
             continue;
+        if (access(full, R_OK) != 0)
+            return millrace_fail(error, MILLRACE_INVALID, "cannot read %s: %s; build it first",
+                                 path, strerror(errno));
 
         const char *const copy = millrace_arena_copy(arena, name);
         return copy != NULL ? load_file(full, kind, copy, arena, loaded, error)

@@ -178,6 +178,7 @@ def test_a_fault_is_found(rig: Rig, fault: str) -> None:
     ("arguments", "advice"),
     [
         (["missing.so"], "KIND-NAME.so"),
+        (["sink-missing.so"], "build it first"),
         (["@file@"], "add field=VALUE"),
         (["@file@", "feild=a"], "none of the plugin's options"),
         (["@file@", "field=a", "--input", "missing"], "cannot read missing"),

@@ -38,3 +38,14 @@ def test_a_record_that_is_stored_as_text_keeps_its_order(rig: Rig) -> None:
     hoist = 'transforms = ({ plugin = "hoist-field"; field = "whole"; });'
     rig.millrace("run", "--until-end", rig.config(hoist))
     assert rig.rows() == [[text] for text in sorted(texts)]
+
+
+def test_an_absent_field_does_not_hide_one_in_other_letter_case(rig: Rig) -> None:
+    """Once the records share a shape, each has both fields, and one of them absent."""
+    records = [one | {"old" if one["id"] % 2 else "Name": one["id"]} for one in shuffled(2000)]
+    rig.create_table("id Int64, name Int64")
+    rig.create_topic()
+    rig.produce(map(compact, records))
+    rename = 'transforms = ({ plugin = "replace-field"; renames = ["old:name"]; });'
+    rig.millrace("run", "--until-end", rig.config(rename))
+    assert rig.rows("SELECT count(), countIf(name = id) FROM @table@") == [["2000", "2000"]]

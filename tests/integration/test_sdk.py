@@ -43,7 +43,11 @@ def test_new_plugin_overwrites_nothing(rig: Rig) -> None:
 
 @pytest.mark.parametrize(
     ("kind", "name", "advice"),
-    [("filter", "a", "write source, converter"), ("sink", "../a", "small letters")],
+    [
+        ("filter", "a", "write source, converter"),
+        ("sink", "../a", "small letters"),
+        ("sink", "file", "installed already"),
+    ],
 )
 def test_new_plugin_refuses(rig: Rig, kind: str, name: str, advice: str) -> None:
     assert advice in rig.millrace("new-plugin", kind, name, status=2).stderr

@@ -100,14 +100,17 @@ index_ignored_name(struct native_writer *writer, struct millrace_text owner,
 /* The field that has the best right to one name. */
 struct claim {
     bool made;
-    bool exact;
+    bool rivalled;
+    unsigned rank;
     uint32_t field;
 };
 
-/* The very name beats one in other letter case; otherwise the last wins, as with duplicate keys. */
+/* Where `values` are given, a field that is there beats one that is absent. Then the very name
+ * beats one in other letter case; otherwise the last wins, as with duplicate keys. */
 static void
 make_claims(const struct native_layout *layout, const struct names *names,
-            const struct millrace_field *fields, uint32_t count, struct claim *claims)
+            const struct millrace_field *fields, uint32_t count, const struct object *values,
+            struct claim *claims)
 {
     for (uint32_t i = 0; i < count; i++) {
         bool exact = false;
@@ -116,9 +119,29 @@ make_claims(const struct native_layout *layout, const struct names *names,
         if (index == NO_NAME || (names == &layout->target_names && index < layout->column_count &&
                                  layout->columns[index].computed))
             continue;
-        if (exact || !claims[index].exact)
-            claims[index] = (struct claim){true, exact, i};
+
+        struct claim *const claim = &claims[index];
+        const bool absent =
+            values != NULL && i < values->count && values->values[i].type == MILLRACE_TYPE_ABSENT;
+        const unsigned rank = (absent ? 0U : 2U) + (exact ? 1U : 0U);
+        claim->rivalled = claim->made;
+        if (rank >= claim->rank)
+            *claim = (struct claim){true, claim->rivalled, rank, i};
     }
+}
+
+static bool
+list_rivalled(const struct claim *claims, uint32_t claim_count, const struct object *object,
+              struct millrace_arena *arena, struct plan *plan)
+{
+    uint32_t *const rivalled = millrace_arena_array(arena, object->count, sizeof *rivalled);
+
+    for (uint32_t i = 0; rivalled != NULL && i < claim_count; i++) {
+        if (claims[i].rivalled && claims[i].field < object->count)
+            rivalled[plan->rivalled_count++] = claims[i].field;
+    }
+    plan->rivalled = rivalled;
+    return rivalled != NULL;
 }
 
 static size_t
@@ -172,11 +195,10 @@ plan_record(const struct native_writer *writer, struct millrace_arena *arena, st
 
 const struct plan *
 writer_make_plan(struct native_writer *writer, const struct names *names,
-                 struct millrace_text owner, const struct object *object)
+                 struct millrace_text owner, const struct object *object, bool alone)
 {
     struct millrace_workspace *const workspace = writer->workspace;
-    struct millrace_arena *const arena =
-        object->shape == NULL ? &workspace->scratch : &workspace->lasting;
+    struct millrace_arena *const arena = alone ? &workspace->scratch : &workspace->lasting;
     struct oneofs oneofs;
 
     if (!oneofs_find(object, arena, &oneofs))
@@ -191,7 +213,7 @@ writer_make_plan(struct native_writer *writer, const struct names *names,
 
     if (claims == NULL || used == NULL || routes == NULL || plan == NULL)
         return NULL;
-    make_claims(writer->layout, names, oneofs.fields, count, claims);
+    make_claims(writer->layout, names, oneofs.fields, count, alone ? object : NULL, claims);
     for (uint32_t i = 0; i < names->count; i++) {
         if (claims[i].made) {
             used[claims[i].field] = true;
@@ -214,8 +236,8 @@ writer_make_plan(struct native_writer *writer, const struct names *names,
 
     if (names == &writer->layout->target_names && !plan_record(writer, arena, plan))
         return NULL;
-    if (object->shape != NULL &&
-        !millrace_plans_keep(&writer->plans[names->id], workspace, object->shape, plan))
+    if (!alone && (!list_rivalled(claims, names->count, object, arena, plan) ||
+                   !millrace_plans_keep(&writer->plans[names->id], workspace, object->shape, plan)))
         return NULL;
     return plan;
 }

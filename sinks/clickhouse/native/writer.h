@@ -23,6 +23,8 @@ struct plan {
     uint32_t matched_count;
     const struct route *ignored; /* to the index of an ignored name */
     uint32_t ignored_count;
+    const uint32_t *rivalled; /* fields that won their name from one in other letter case */
+    uint32_t rivalled_count;
     struct oneofs oneofs; /* those that a name takes as a whole */
 
     /* The rest is for whole records. */
@@ -106,11 +108,13 @@ has_matched_field(const struct object *object, const struct plan *plan)
     return plan->matched_count > 0 && has_schema(object) && !has_undeclared_field(object);
 }
 
-/* The slow halves of the next two. */
+/* The slow halves of writer_open_object() and writer_plan(). A plan is either for the object's
+ * whole shape, and is kept, or for this object `alone`. */
 bool writer_open_map(struct native_writer *writer, const struct millrace_value *map,
                      struct object *object);
 const struct plan *writer_make_plan(struct native_writer *writer, const struct names *names,
-                                    struct millrace_text owner, const struct object *object);
+                                    struct millrace_text owner, const struct object *object,
+                                    bool alone);
 
 /* A map's keys become their usual text. False if memory has run out. */
 static inline bool
@@ -125,6 +129,17 @@ writer_open_object(struct native_writer *writer, const struct millrace_value *va
     return true;
 }
 
+/* A field that is absent must not keep its name from one that is there. */
+static inline bool
+lacks_rivalled_field(const struct object *object, const struct plan *plan)
+{
+    for (uint32_t i = 0; i < plan->rivalled_count; i++) {
+        if (object->values[plan->rivalled[i]].type == MILLRACE_TYPE_ABSENT)
+            return true;
+    }
+    return false;
+}
+
 /* `owner` goes in front of the names of ignored fields. The object gains the oneofs that the plan
  * routes as a whole. NULL if memory has run out. */
 static inline const struct plan *
@@ -136,7 +151,9 @@ writer_plan(struct native_writer *writer, const struct names *names, struct mill
                                   : millrace_plans_find(&writer->plans[names->id], object->shape);
 
     if (plan == NULL)
-        plan = writer_make_plan(writer, names, owner, object);
+        plan = writer_make_plan(writer, names, owner, object, object->shape == NULL);
+    if (plan != NULL && lacks_rivalled_field(object, plan))
+        plan = writer_make_plan(writer, names, owner, object, true);
     if (plan != NULL && plan->oneofs.member_count > 0 &&
         !oneofs_gather(&plan->oneofs, &writer->workspace->scratch, object))
         return NULL;
