@@ -15,7 +15,7 @@
 #define PREFETCH_PART 3
 #define BATCH_PART 7
 #define WORKSPACE_PART 32
-#define LARGEST_WORKSPACE ((size_t)8 << 20)
+#define LARGEST_WORKSPACE ((size_t)16 << 20)
 
 static size_t
 current_prefetch_limit(const struct millrace_host *host)

@@ -276,8 +276,7 @@ leave_outline(struct millrace_json_decoder *decoder, const char *at, struct key_
     }
     at = read_members(decoder, at, true, members, value);
     if (at != NULL && decoder->may_widen && root->outline != NULL) {
-        root->outline = outline_widen(&decoder->keys, root->outline, value->as.structure->shape,
-                                      decoder->any_order && root == decoder->keys.top->inner);
+        root->outline = outline_widen(&decoder->keys, root, value->as.structure->shape);
         decoder->may_widen = false;
     }
     return at;
@@ -493,7 +492,7 @@ millrace_json_decoder_new(struct millrace_workspace *workspace, struct millrace_
 void
 millrace_json_decoder_allow_any_order(struct millrace_json_decoder *decoder)
 {
-    decoder->any_order = true;
+    decoder->keys.any_order = true;
 }
 
 void

@@ -14,7 +14,6 @@ struct millrace_json_decoder {
     struct millrace_json_limits limits;
     struct millrace_arena *scratch;
     struct key_tree keys;
-    bool any_order; /* of the fields of a record */
 
     /* Of the text in hand. */
     const char *start;

@@ -5,7 +5,8 @@
 #include "outline.h"
 
 #define FIRST_CAPACITY 64
-#define SHAPES_BEFORE_OUTLINE 128
+#define WEIGHT_BEFORE_OUTLINE 128
+#define KEYS_PER_WEIGHT 32
 
 static bool
 needs_escapes(struct millrace_text name)
@@ -62,7 +63,7 @@ key_tree_begin(struct key_tree *tree)
 {
     const struct millrace_text no_name = millrace_text_of("");
 
-    *tree = (struct key_tree){.workspace = tree->workspace};
+    *tree = (struct key_tree){.workspace = tree->workspace, .any_order = tree->any_order};
     tree->top = new_node(tree, NULL, no_name);
     tree->common = new_node(tree, NULL, no_name);
     if (tree->top == NULL || tree->common == NULL)
@@ -202,7 +203,10 @@ key_tree_make_shape(struct key_tree *tree, struct key_node *root, struct key_nod
     last->shape = millrace_shape_intern(tree->workspace, NULL, fields, distinct);
     if (last->shape == NULL)
         return false;
-    if (++root->shape_count == SHAPES_BEFORE_OUTLINE && root != tree->common)
-        root->outline = outline_widen(tree, NULL, last->shape, false);
+
+    const bool was_light = root->shape_weight < WEIGHT_BEFORE_OUTLINE;
+    root->shape_weight += 1 + distinct / KEYS_PER_WEIGHT;
+    if (was_light && root->shape_weight >= WEIGHT_BEFORE_OUTLINE && root != tree->common)
+        root->outline = outline_widen(tree, root, last->shape);
     return true;
 }

@@ -32,7 +32,7 @@ struct key_node {
     const struct millrace_shape *shape; /* of an object that ends here, once one has */
     const uint32_t *places; /* beside a shape, if keys repeat: the field that each key fills */
     const struct outline *outline; /* of a root; usually NULL */
-    uint32_t shape_count;          /* of a root */
+    uint32_t shape_weight; /* of a root: how many shapes it has led to, a wide one as several */
     uint32_t hash;
     const struct key_node *parent;
     bool had_object; /* in its value */
@@ -41,6 +41,7 @@ struct key_node {
 
 struct key_tree {
     struct millrace_workspace *workspace;
+    bool any_order; /* of the keys of the outermost objects */
     uint64_t generation;
     struct key_node *top;    /* stands for the key of the whole text */
     struct key_node *common; /* the root for objects under a key that is new */

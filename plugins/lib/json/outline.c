@@ -4,7 +4,7 @@
 
 /* Beyond these, the keys are ids or their order will never settle, and an outline is no help. */
 #define MOST_KEYS 256
-#define MOST_LOOSE_KEYS 1024
+#define MOST_LOOSE_KEYS 4096
 #define MOST_EFFORT 256000
 
 #define CONFLICTS_BEFORE_LOOSENING 16
@@ -138,14 +138,15 @@ list_keys(struct key_tree *tree, const struct millrace_shape *shape, struct key_
 }
 
 const struct outline *
-outline_widen(struct key_tree *tree, const struct outline *old, const struct millrace_shape *shape,
-              bool may_loosen)
+outline_widen(struct key_tree *tree, const struct key_node *root,
+              const struct millrace_shape *shape)
 {
     static const struct outline empty;
+    const struct outline *const old = root->outline != NULL ? root->outline : &empty;
+    const bool may_loosen = tree->any_order && root == tree->top->inner;
     struct key_list object;
     struct key_list merged;
 
-    old = old != NULL ? old : &empty;
     if (shape->count > MOST_LOOSE_KEYS || old->effort > MOST_EFFORT ||
         !list_keys(tree, shape, &object))
         return NULL;
@@ -159,8 +160,8 @@ outline_widen(struct key_tree *tree, const struct outline *old, const struct mil
     if (was_loose && merged.count == old->count)
         return old;
 
-    /* Once the order has been seen to vary, the number of keys is no sign that they are ids. */
-    const bool crowded = conflicts > 0 && merged.count > MOST_KEYS;
+    /* Many keys are no sign of ids if their order varies, or one object has that many. */
+    const bool crowded = (conflicts > 0 || object.count > MOST_KEYS) && merged.count > MOST_KEYS;
     const bool loose =
         was_loose || (may_loosen && (crowded || conflicts >= CONFLICTS_BEFORE_LOOSENING));
     if (merged.count > (loose ? MOST_LOOSE_KEYS : MOST_KEYS) ||

@@ -20,12 +20,12 @@ struct outline {
     struct key_node *keys[];
 };
 
-#define OUTLINE_INDEX_BITS 12
+#define OUTLINE_INDEX_BITS 13
 
-/* An outline that suits `shape` and has the keys of `old`, which may be NULL. NULL if memory has
+/* For `root`, an outline that suits `shape` and has the keys of the one before. NULL if memory has
  * run out, or it is better to do without. */
-const struct outline *outline_widen(struct key_tree *tree, const struct outline *old,
-                                    const struct millrace_shape *shape, bool may_loosen);
+const struct outline *outline_widen(struct key_tree *tree, const struct key_node *root,
+                                    const struct millrace_shape *shape);
 
 /* A weak hash will do: names that collide cost no more than a pass along the outline. */
 static ALWAYS_INLINE uint32_t

@@ -477,6 +477,28 @@ test_keys_in_any_order_come_to_share_a_shape(void **state)
     assert_string_equal(bench->error.field, "k1");
 }
 
+static void
+test_wide_records_in_any_order_share_a_shape_too(void **state)
+{
+    struct bench *const bench = *state;
+    const uint32_t keys = 2000;
+    uint64_t random = 4;
+
+    millrace_json_decoder_allow_any_order(bench->decoder);
+    bench->workspace->lasting_limit = (size_t)15 << 20;
+    for (size_t record = 0; record < 150; record++) {
+        bench->text.length = 0;
+        append(&bench->text, "{\"id\":0");
+        for (size_t i = 0; i < keys / 5; i++)
+            assert_true(millrace_buffer_printf(
+                &bench->text, ",\"k%u\":1",
+                (uint32_t)(random_below(&random, 5) + i * 5 + record * 35) % keys));
+        append(&bench->text, "}");
+        accepted(bench, bench->text.data);
+    }
+    assert_int_equal(bench->value.as.structure->shape->count, keys + 1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int
@@ -497,6 +519,7 @@ main(void)
         TEST(test_optional_keys_come_to_share_a_shape),
         TEST(test_a_shared_shape_changes_no_result),
         TEST(test_keys_in_any_order_come_to_share_a_shape),
+        TEST(test_wide_records_in_any_order_share_a_shape_too),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
