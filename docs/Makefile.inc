@@ -15,6 +15,7 @@ dist_doc_DATA = \
 	docs/migration.md \
 	docs/packaging.md \
 	docs/performance.md \
+	docs/performance.svg \
 	docs/registry.md \
 	docs/rest.md \
 	docs/routing.md \
