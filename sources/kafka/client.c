@@ -153,8 +153,11 @@ client_fail(const struct client *client, rd_kafka_resp_err_t code, struct millra
         return millrace_fail(error, MILLRACE_FAILED,
                              "another process has joined the group under this one's "
                              "group.instance.id; give each process its own");
+    /* A producer is replaced after any failure, so what is fatal to it only blocks. */
     if (fatal_code != RD_KAFKA_RESP_ERR_NO_ERROR)
-        return millrace_fail(error, MILLRACE_FAILED, "cannot %s: %s", task, fatal);
+        return millrace_fail(error,
+                             client->role == ROLE_PRODUCER ? MILLRACE_BLOCKED : MILLRACE_FAILED,
+                             "cannot %s: %s%s", task, fatal, remedy_for(fatal_code, client->role));
 
     /* A request that merely times out says nothing of the refused connection or login behind it. */
     const bool unanswered = code == RD_KAFKA_RESP_ERR__TIMED_OUT ||

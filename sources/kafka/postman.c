@@ -114,13 +114,11 @@ static enum millrace_status
 report_failure(const struct postman *postman, struct millrace_error *error)
 {
     const struct millrace_origin *const origin = &postman->failed->origin;
-    const enum millrace_status status = client_fail(
+
+    return client_fail(
         &postman->client, postman->failure, error,
         "write topic %s partition %" PRId32 " offset %" PRId64 " to the dead-letter topic %s",
         origin->topic, origin->partition, origin->offset, postman->client.host->dead_letter_topic);
-
-    /* An error that is fatal to a producer is cured by the next one. */
-    return status == MILLRACE_FAILED ? MILLRACE_BLOCKED : status;
 }
 
 enum millrace_status
