@@ -195,6 +195,38 @@ is_parsable(struct millrace_text text)
            (!whole.negative || whole.magnitude[0] <= (uint64_t)INT64_MIN);
 }
 
+/* Whether the Float64 that the server makes of a decimal's text shows the same digits. */
+static bool
+survives_as_float(const struct millrace_decimal *decimal, struct millrace_text text)
+{
+    const struct millrace_value number = millrace_value_borrow(MILLRACE_TYPE_NUMBER, text);
+    struct millrace_value real = millrace_value_of(MILLRACE_TYPE_FLOAT64);
+    struct millrace_decimal shown;
+
+    if (is_written_as_integer(&number))
+        return true;
+    return millrace_parse_float64(text, &real.as.real) == MILLRACE_NUMBER_OK &&
+           value_to_decimal(&real, decimal->scale, &shown) == MILLRACE_NUMBER_OK &&
+           memcmp(shown.magnitude, decimal->magnitude, sizeof shown.magnitude) == 0;
+}
+
+/* `text` is how the number has been written. */
+static enum outcome
+check_number(struct document *document, const struct millrace_value *value,
+             struct millrace_text text)
+{
+    const char *fault = NULL;
+
+    if (!is_parsable(text))
+        fault = "it is beyond Int64, UInt64 and Float64";
+    else if (value->type == MILLRACE_TYPE_DECIMAL && !survives_as_float(value->as.decimal, text))
+        fault = "it would lose digits as a Float64";
+    if (fault == NULL)
+        return STORED;
+    return refuse(document->column, value, document->encoding,
+                  "%s; send it as text, or declare a type for its path", fault);
+}
+
 static enum outcome
 write_value(struct document *document, const struct millrace_value *value, struct place place)
 {
@@ -209,12 +241,10 @@ write_value(struct document *document, const struct millrace_value *value, struc
         return refuse_bytes(document, value);
     if (!millrace_json_write(text, value))
         return out_of_memory(document->encoding);
-    if ((value->type != MILLRACE_TYPE_NUMBER && value->type != MILLRACE_TYPE_DECIMAL) ||
-        is_parsable((struct millrace_text){text->data + start, text->length - start}))
+    if (value->type != MILLRACE_TYPE_NUMBER && value->type != MILLRACE_TYPE_DECIMAL)
         return STORED;
-    return refuse(document->column, value, document->encoding,
-                  "it is beyond Int64, UInt64 and Float64; send it as text, or declare a type for "
-                  "its path");
+    return check_number(document, value,
+                        (struct millrace_text){text->data + start, text->length - start});
 }
 
 static int

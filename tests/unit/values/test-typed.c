@@ -124,6 +124,24 @@ stores_decimals(void **state)
 }
 
 static void
+keeps_the_digits_of_a_decimal_in_json(void **state)
+{
+    struct millrace_decimal digits = {.magnitude = {UINT64_C(1500000000000000000)}, .scale = 18};
+    struct millrace_value pair[] = {bytes(TEXT("a")),
+                                    {.type = MILLRACE_TYPE_DECIMAL, .as.decimal = &digits}};
+
+    (void)state;
+    assert_same("JSON", map(pair, 1), "{\"a\":1.500000000000000000}");
+    digits.magnitude[0]++;
+    assert_refused("JSON", map(pair, 1), "would lose digits");
+    assert_same("JSON(a Decimal(38, 18))", map(pair, 1), "{\"a\":1.500000000000000001}");
+    digits.scale = 0;
+    assert_same("JSON", map(pair, 1), "{\"a\":1500000000000000001}");
+    digits.scale = 400;
+    assert_refused("JSON", map(pair, 1), "would lose digits");
+}
+
+static void
 stores_times(void **state)
 {
     const struct millrace_value moment =
@@ -246,6 +264,7 @@ main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stores_floats),
         cmocka_unit_test(stores_decimals),
+        cmocka_unit_test(keeps_the_digits_of_a_decimal_in_json),
         cmocka_unit_test(stores_times),
         cmocka_unit_test(stores_raw_bytes),
         cmocka_unit_test(stores_maps),
