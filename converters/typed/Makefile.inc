@@ -1,4 +1,4 @@
-# JSON with declared types: the rules, and the two kinds of schema that they are read from.
+# JSON with declared types: the rules that the json and json-schema converters read schemas into.
 
 LIBTYPED = converters/typed/libtyped.la
 noinst_LTLIBRARIES += converters/typed/libtyped.la
@@ -7,32 +7,9 @@ converters_typed_libtyped_la_SOURCES = \
 	converters/typed/conform.h \
 	converters/typed/fallback.c \
 	converters/typed/layout.c \
+	converters/typed/options.h \
 	converters/typed/rule.c \
 	converters/typed/rule.h \
 	converters/typed/scalar.c \
 	converters/typed/steps.h
 converters_typed_libtyped_la_CPPFLAGS = $(CONVERTER_CPPFLAGS)
-
-LIBENVELOPE = converters/typed/libenvelope.la
-noinst_LTLIBRARIES += converters/typed/libenvelope.la
-converters_typed_libenvelope_la_SOURCES = \
-	converters/typed/connect.c \
-	converters/typed/connect.h \
-	converters/typed/envelope.c \
-	converters/typed/envelope.h \
-	converters/typed/split.c \
-	converters/typed/split.h
-converters_typed_libenvelope_la_CPPFLAGS = $(CONVERTER_CPPFLAGS)
-
-LIBJSONSCHEMA = converters/typed/libjsonschema.la
-noinst_LTLIBRARIES += converters/typed/libjsonschema.la
-converters_typed_libjsonschema_la_SOURCES = \
-	converters/typed/facets.c \
-	converters/typed/facets.h \
-	converters/typed/json-schema.c \
-	converters/typed/json-schema.h \
-	converters/typed/properties.c \
-	converters/typed/reading.h \
-	converters/typed/resources.c \
-	converters/typed/resources.h
-converters_typed_libjsonschema_la_CPPFLAGS = $(CONVERTER_CPPFLAGS)

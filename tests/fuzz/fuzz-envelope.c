@@ -1,7 +1,7 @@
 /* Fuzzes Connect's envelope. A reader that has seen other messages must agree with a new one, which
  * a byte-order mark sends the slow way.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "typed/envelope.h"
+#include "json/envelope.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Fuzzes the reading of JSON Schemas, and the conforming of values to them.
  * SPDX-License-Identifier: Apache-2.0 */
+#include "json-schema/read.h"
 #include "typed/conform.h"
-#include "typed/json-schema.h"
 
 #include <millrace/json.h>
 

@@ -1,7 +1,7 @@
 /* Connect's envelope: its types, its defaults, and that every way of reading it agrees.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "support.h"
-#include "typed/envelope.h"
+#include "json/envelope.h"
 
 #define CONNECT "'name':'org.apache.kafka.connect.data."
 #define DECIMAL "{'type':'bytes'," CONNECT "Decimal','parameters':{'scale':'2'}}"

@@ -1,8 +1,8 @@
 /* JSON Schema as a source of types: keywords, unions, references and limits.
  * SPDX-License-Identifier: Apache-2.0 */
+#include "json-schema/read.h"
 #include "support.h"
 #include "typed/conform.h"
-#include "typed/json-schema.h"
 
 #define BYTES "{'type':'string','connect.type':'bytes'}"
 #define DATE \

@@ -1,8 +1,8 @@
 /* The json-schema converter: JSON text, typed by its schema in a registry.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "typed/json-schema.h"
-#include "json-limits.h"
+#include "read.h"
 #include "typed/conform.h"
+#include "typed/options.h"
 
 #include <millrace/extension/topic-schema.h>
 

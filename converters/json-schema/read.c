@@ -1,6 +1,6 @@
 /* From a JSON Schema to rules, with the annotations that Connect's converter writes.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "json-schema.h"
+#include "read.h"
 
 #include "reading.h"
 

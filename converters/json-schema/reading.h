@@ -1,10 +1,10 @@
-/* What the files behind json-schema.h share.
+/* What the files behind read.h share.
  * SPDX-License-Identifier: Apache-2.0 */
-#ifndef CONVERTERS_TYPED_READING_H
-#define CONVERTERS_TYPED_READING_H
+#ifndef CONVERTERS_JSON_SCHEMA_READING_H
+#define CONVERTERS_JSON_SCHEMA_READING_H
 
-#include "conform.h"
 #include "facets.h"
+#include "typed/conform.h"
 
 #define READING_BUCKETS 1024
 

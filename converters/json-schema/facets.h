@@ -1,8 +1,8 @@
 /* One JSON Schema seen together with all that applies to the same value: what its $ref and allOf
  * lead to, and the one branch of a union that is there only to allow null.
  * SPDX-License-Identifier: Apache-2.0 */
-#ifndef CONVERTERS_TYPED_FACETS_H
-#define CONVERTERS_TYPED_FACETS_H
+#ifndef CONVERTERS_JSON_SCHEMA_FACETS_H
+#define CONVERTERS_JSON_SCHEMA_FACETS_H
 
 #include "resources.h"
 

@@ -1,7 +1,7 @@
 /* The json converter: JSON text without a schema, or with one in Connect's envelope.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "json-limits.h"
-#include "typed/envelope.h"
+#include "envelope.h"
+#include "typed/options.h"
 
 struct json_converter {
     bool envelope;

@@ -1,7 +1,7 @@
 /* Kafka Connect's JSON with a schema in each message: {"schema": ..., "payload": ...}.
  * SPDX-License-Identifier: Apache-2.0 */
-#ifndef CONVERTERS_TYPED_ENVELOPE_H
-#define CONVERTERS_TYPED_ENVELOPE_H
+#ifndef CONVERTERS_JSON_ENVELOPE_H
+#define CONVERTERS_JSON_ENVELOPE_H
 
 #include <millrace/json.h>
 #include <millrace/plugin.h>

@@ -1,9 +1,9 @@
 /* The documents of a JSON Schema, and where its $refs lead. Nothing is ever fetched by its URL.
  * SPDX-License-Identifier: Apache-2.0 */
-#ifndef CONVERTERS_TYPED_RESOURCES_H
-#define CONVERTERS_TYPED_RESOURCES_H
+#ifndef CONVERTERS_JSON_SCHEMA_RESOURCES_H
+#define CONVERTERS_JSON_SCHEMA_RESOURCES_H
 
-#include "rule.h"
+#include "typed/rule.h"
 
 /* A schema, and the resource that its references are relative to. */
 struct place {

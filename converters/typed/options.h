@@ -1,7 +1,7 @@
 /* The options that every converter of JSON text has.
  * SPDX-License-Identifier: Apache-2.0 */
-#ifndef CONVERTERS_JSON_LIMITS_H
-#define CONVERTERS_JSON_LIMITS_H
+#ifndef CONVERTERS_TYPED_OPTIONS_H
+#define CONVERTERS_TYPED_OPTIONS_H
 
 #include <millrace/json.h>
 #include <millrace/option.h>

@@ -1,7 +1,7 @@
 /* Finds the schema and the payload in an envelope without decoding either.
  * SPDX-License-Identifier: Apache-2.0 */
-#ifndef CONVERTERS_TYPED_SPLIT_H
-#define CONVERTERS_TYPED_SPLIT_H
+#ifndef CONVERTERS_JSON_SPLIT_H
+#define CONVERTERS_JSON_SPLIT_H
 
 #include <millrace/text.h>
 
