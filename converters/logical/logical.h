@@ -36,6 +36,18 @@ enum millrace_status logical_decimal(struct millrace_text bytes, int32_t scale,
                                      struct millrace_arena *arena, struct millrace_value *value,
                                      struct millrace_error *error);
 
+/* The most bytes that base64 of this length can stand for. */
+static inline size_t
+logical_base64_room(size_t length)
+{
+    return length / 4 * 3;
+}
+
+/* Padded base64, which like Java's may have line breaks between its groups of four. Without the
+ * padding, "125" would pass for a Decimal of quite another value. With NULL for `bytes`, only
+ * checks the text and gives the length. */
+bool logical_base64(struct millrace_text text, char *bytes, size_t *length) MILLRACE_CHECK_RESULT;
+
 /* A UUID, if `text` is just what that UUID would be written as. Any other text stays a STRING that
  * borrows it, so that a text column gets it unchanged. False if memory has run out. */
 bool logical_uuid(struct millrace_text text, struct millrace_arena *arena,

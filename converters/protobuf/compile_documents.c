@@ -2,38 +2,28 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "compile.h"
 
+#include "../logical/logical.h"
 #include "schema/read.h"
 
 #define ROOT_PATH "its .proto"
-
-static const char base64_letters[] =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /* Text that declares anything has a semicolon or a brace. A comment alone starts with a slash. */
 static bool
 is_base64(struct millrace_text text)
 {
-    const char *const padding = text.data + strspn(text.data, base64_letters);
+    size_t length = 0;
 
-    return padding > text.data && text.data[0] != '/' && padding[strspn(padding, "=\r\n")] == '\0';
+    return logical_base64(text, NULL, &length) && length > 0 && text.data[0] != '/';
 }
 
 static bool
-read_base64(struct pb_model *model, struct pb_file *file, const char *text)
+read_base64(struct pb_model *model, struct pb_file *file, struct millrace_text text)
 {
-    const size_t letters = strspn(text, base64_letters);
-    char *const bytes = pb_allocate(model, letters, 1);
+    char *const bytes = pb_allocate(model, logical_base64_room(text.length), 1);
     size_t length = 0;
-    uint32_t bits = 0;
 
-    if (bytes == NULL)
-        return false;
-    for (size_t i = 0; i < letters; i++) {
-        bits = bits << 6 | (uint32_t)(strchr(base64_letters, text[i]) - base64_letters);
-        if (i % 4 != 0)
-            bytes[length++] = (char)(bits >> (6 - 2 * (i % 4)));
-    }
-    return pb_read_descriptor(model, file, (struct millrace_text){bytes, length});
+    return bytes != NULL && logical_base64(text, bytes, &length) &&
+           pb_read_descriptor(model, file, (struct millrace_text){bytes, length});
 }
 
 /* NULL on failure. */
@@ -54,7 +44,7 @@ load(struct pb_model *model, const struct registry_document *document)
         return NULL;
     file->origin = document->text.data;
     if (is_base64(document->text))
-        return read_base64(model, file, document->text.data) ? file : NULL;
+        return read_base64(model, file, document->text) ? file : NULL;
     return pb_read_text(model, file, document->text) ? file : NULL;
 }
 

@@ -7,8 +7,6 @@
 #include <millrace/json.h>
 #include <millrace/number.h>
 
-#define NOT_A_DIGIT 64
-
 static const char *
 describe(const struct rule *rule)
 {
@@ -130,56 +128,6 @@ make_float(enum millrace_type type, struct millrace_value *value)
     return true;
 }
 
-static uint32_t
-base64_digit(char character)
-{
-    if (character >= 'A' && character <= 'Z')
-        return (uint32_t)(character - 'A');
-    if (character >= 'a' && character <= 'z')
-        return (uint32_t)(character - 'a') + 26;
-    if (character >= '0' && character <= '9')
-        return (uint32_t)(character - '0') + 52;
-    if (character == '+')
-        return 62;
-    return character == '/' ? 63 : NOT_A_DIGIT;
-}
-
-/* Padded base64, which like Java's may have line breaks between its groups of four. Without the
- * padding, "125" would pass for a Decimal of quite another value. Only checks if `bytes` is NULL.
- */
-static bool
-read_base64(struct millrace_text text, char *bytes, size_t *length)
-{
-    *length = 0;
-    for (size_t at = 0; at < text.length;) {
-        const char *const group = text.data + at;
-        uint32_t bits = 0;
-        uint32_t seen = 0;
-
-        if (*group == '\n' || *group == '\r') {
-            at++;
-            continue;
-        }
-        if (text.length - at < 4)
-            return false;
-
-        const size_t digits = group[3] != '=' ? 4 : 3 - (size_t)(group[2] == '=');
-        for (size_t i = 0; i < digits; i++) {
-            const uint32_t digit = base64_digit(group[i]);
-
-            seen |= digit;
-            bits |= digit << (18 - 6 * i);
-        }
-        at += 4;
-        if (seen >= NOT_A_DIGIT || (digits < 4 && at < text.length && group[4] > '\r'))
-            return false;
-        for (size_t i = 0; bytes != NULL && i + 1 < digits; i++)
-            bytes[*length + i] = (char)(bits >> (16 - 8 * i));
-        *length += digits - 1;
-    }
-    return true;
-}
-
 /* `encoded` is `value` or a part of it, and may be NULL. */
 static enum millrace_status
 decode_bytes(struct conformer *conformer, const struct rule *rule,
@@ -192,11 +140,11 @@ decode_bytes(struct conformer *conformer, const struct rule *rule,
     if (!value_is(encoded, MILLRACE_TYPE_STRING))
         return refuse_value(conformer, rule, value);
     if (conformer->trial == TRIAL_NONE) {
-        room = millrace_arena_alloc(scratch, (size_t)encoded->length / 4 * 3);
+        room = millrace_arena_alloc(scratch, logical_base64_room(encoded->length));
         if (room == NULL)
             return millrace_fail_memory(conformer->error);
     }
-    if (!read_base64(millrace_value_text(encoded), room, &bytes.length))
+    if (!logical_base64(millrace_value_text(encoded), room, &bytes.length))
         return refuse_value(conformer, rule, value);
     if (room == NULL)
         return take_steps(conformer, encoded->length / 4);
