@@ -133,8 +133,8 @@ static enum exit_status
 draw(struct designing *designing, const struct arguments *arguments, json_t *results)
 {
     struct inspection *const inspection = designing->inspection;
-    const struct millrace_choices choices = {flag_value(arguments, FLAG_ENGINE),
-                                             flag_value(arguments, FLAG_ORDER_BY)};
+    const struct millrace_table_choices choices = {flag_value(arguments, FLAG_ENGINE),
+                                                   flag_value(arguments, FLAG_ORDER_BY)};
     struct millrace_blueprint *blueprints = NULL;
     struct millrace_error error;
     const enum millrace_status status = designing->design->write(

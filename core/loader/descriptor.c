@@ -50,15 +50,27 @@ declared_row(const struct millrace_plugin *plugin, size_t index)
     return row;
 }
 
-static const struct millrace_option *
-copy_options(const struct millrace_plugin *plugin, struct millrace_arena *arena)
+/* Of a row, only its first word is read until that shows it to be one. */
+static bool
+count_options(const struct millrace_plugin *plugin, size_t *count)
 {
-    size_t count = 0;
+    for (*count = 0; plugin->options != NULL; ++*count) {
+        uint32_t magic = 0;
 
-    while (plugin->options != NULL && declared_row(plugin, count).member != NULL)
-        count++;
+        memcpy(&magic, (const char *)plugin->options + *count * plugin->option_size, sizeof magic);
+        if (magic != MILLRACE_OPTION_MAGIC)
+            return false;
+        if (declared_row(plugin, *count).member == NULL)
+            break;
+    }
+    return true;
+}
 
+static const struct millrace_option *
+copy_options(const struct millrace_plugin *plugin, size_t count, struct millrace_arena *arena)
+{
     struct millrace_option *const rows = millrace_arena_array(arena, count + 1, sizeof *rows);
+
     for (size_t i = 0; rows != NULL && i < count; i++)
         rows[i] = declared_row(plugin, i);
     return rows;
@@ -73,6 +85,13 @@ copy_tables(struct millrace_plugin *plugin, struct millrace_arena *arena,
                              "does not give the size of its option rows; declare it with one of "
                              "the macros in <millrace/plugin.h>");
 
+    size_t option_count = 0;
+    if (!count_options(plugin, &option_count))
+        return millrace_fail(
+            error, MILLRACE_INVALID,
+            "has a table of options with no end; make each row with one of the "
+            "macros in <millrace/option.h>, and the last with MILLRACE_OPTION_END");
+
     bool copied = true;
     if (plugin->source != NULL) {
         plugin->source = copy_table(plugin->source, sizeof *plugin->source, arena);
@@ -82,7 +101,7 @@ copy_tables(struct millrace_plugin *plugin, struct millrace_arena *arena,
         plugin->sink = copy_table(plugin->sink, sizeof *plugin->sink, arena);
         copied = plugin->sink != NULL;
     }
-    plugin->options = copy_options(plugin, arena);
+    plugin->options = copy_options(plugin, option_count, arena);
     plugin->size = sizeof *plugin;
     plugin->option_size = sizeof *plugin->options;
     return copied && plugin->options != NULL ? MILLRACE_OK : millrace_fail_memory(error);
@@ -164,6 +183,19 @@ check_contents(const struct millrace_plugin *plugin, struct millrace_error *erro
 }
 
 static enum millrace_status
+check_revision(const struct millrace_plugin *plugin, struct millrace_error *error)
+{
+    if (plugin->abi_revision > MILLRACE_ABI_REVISION)
+        return millrace_fail(error, MILLRACE_INVALID,
+                             "was built for plugin ABI %d.%" PRIu32
+                             ", and this millrace has ABI %d.%d; "
+                             "upgrade millrace, or rebuild the plugin against this release",
+                             MILLRACE_ABI_VERSION, plugin->abi_revision, MILLRACE_ABI_VERSION,
+                             MILLRACE_ABI_REVISION);
+    return MILLRACE_OK;
+}
+
+static enum millrace_status
 check_identity(const struct millrace_plugin *plugin, enum millrace_kind kind, const char *name,
                struct millrace_error *error)
 {
@@ -201,7 +233,8 @@ descriptor_adopt(const void *declared, enum millrace_kind kind, const char *name
     copy_declared(plugin, sizeof *plugin, declared, stamp.size);
     if (plugin->summary == NULL)
         plugin->summary = "";
-    if (check_identity(plugin, kind, name, error) != MILLRACE_OK ||
+    if (check_revision(plugin, error) != MILLRACE_OK ||
+        check_identity(plugin, kind, name, error) != MILLRACE_OK ||
         copy_tables(plugin, arena, error) != MILLRACE_OK ||
         check_contents(plugin, error) != MILLRACE_OK)
         return NULL;

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* One for each worker. The core zeroes it, and sets the members that are options. */
 struct instance {
@@ -17,22 +16,6 @@ static const struct millrace_option options[] = {
                            .help = "The file to append to."),
     MILLRACE_OPTION_END,
 };
-
-/* A batch is whatever the sink likes; here, its lines. The core decides when it is full. */
-static void *
-new_batch(void *self)
-{
-    (void)self;
-    return calloc(1, sizeof(struct millrace_buffer));
-}
-
-static void
-free_batch(void *self, void *batch)
-{
-    (void)self;
-    millrace_buffer_release(batch);
-    free(batch);
-}
 
 /* Copies all the records of one message, or none. They are gone once this returns. */
 static enum millrace_status
@@ -88,10 +71,11 @@ send_batches(void *self, struct millrace_shipment *const *shipments, size_t coun
     }
 }
 
+/* A batch is whatever the sink likes; here, a buffer of lines. The core decides when it is full. */
 static const struct millrace_sink callbacks = {
     .size = sizeof callbacks,
-    .new_batch = new_batch,
-    .free_batch = free_batch,
+    .new_batch = millrace_buffer_batch_new,
+    .free_batch = millrace_buffer_batch_free,
     .append = append,
     .send = send_batches,
 };

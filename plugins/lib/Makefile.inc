@@ -5,6 +5,7 @@ LIBMILLRACE = plugins/lib/libmillrace.la
 
 plugins_lib_libmillrace_la_SOURCES = \
 	plugins/lib/arena.c \
+	plugins/lib/batch.c \
 	plugins/lib/buffer.c \
 	plugins/lib/clock.c \
 	plugins/lib/calendar/civil.c \

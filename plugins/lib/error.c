@@ -47,6 +47,16 @@ millrace_fail_memory(struct millrace_error *error)
                          "out of memory; lower buffer.size or workers, or allow the process more");
 }
 
+void
+millrace_error_reword(struct millrace_error *error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    set_message(error, format, arguments);
+    va_end(arguments);
+}
+
 /* A path that grows too long loses its inner end. */
 static void
 prepend_step(struct millrace_error *error, struct millrace_text step)

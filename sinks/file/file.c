@@ -3,7 +3,6 @@
 #include "output.h"
 
 #include <millrace/extension/standard-output.h>
-#include <millrace/json.h>
 #include <millrace/plugin.h>
 
 #include <stdlib.h>
@@ -14,8 +13,8 @@ struct file_sink {
 };
 
 struct batch {
-    struct millrace_buffer lines;
-    size_t written; /* by earlier attempts */
+    struct millrace_buffer lines; /* first, for the library's `append` */
+    size_t written;               /* by earlier attempts */
 };
 
 static const struct millrace_option options[] = {
@@ -96,25 +95,6 @@ free_batch(void *self, void *opaque)
     free(batch);
 }
 
-static enum millrace_status
-append(void *self, void *opaque, const struct millrace_record *records, size_t *bytes,
-       struct millrace_error *error)
-{
-    struct batch *const batch = opaque;
-    const size_t length_before = batch->lines.length;
-
-    (void)self;
-    for (const struct millrace_record *record = records; record != NULL; record = record->next) {
-        if (!millrace_json_write(&batch->lines, &record->value) ||
-            !millrace_buffer_append(&batch->lines, "\n", 1)) {
-            batch->lines.length = length_before;
-            return millrace_fail_memory(error);
-        }
-    }
-    *bytes = batch->lines.length;
-    return MILLRACE_OK;
-}
-
 static void
 send_batches(void *self, struct millrace_shipment *const *shipments, size_t count)
 {
@@ -138,7 +118,7 @@ static const struct millrace_sink callbacks = {
     .new_batch = new_batch,
     .clear_batch = clear_batch,
     .free_batch = free_batch,
-    .append = append,
+    .append = millrace_buffer_batch_append_json,
     .send = send_batches,
 };
 

@@ -14,6 +14,17 @@ pytestmark = pytest.mark.plain
 CHECK = local.TOP / "scripts/abi"
 
 
+def judge(rig: Rig, *changes: tuple[str, str, str]) -> str:
+    """Each change is a header, a text in it, and what is to replace that."""
+    shutil.copytree(sdk.prefix(rig) / "include", rig.directory / "changed/include")
+    shutil.copy(next(sdk.prefix(rig).rglob("millrace.pc")), rig.directory / "changed")
+    for header, old, new in changes:
+        path = rig.directory / "changed/include/millrace" / header
+        assert path.read_text().count(old) == 1
+        path.write_text(path.read_text().replace(old, new))
+    return sdk.shell(rig, f"{CHECK} changed || echo refused")
+
+
 def test_the_abi_is_as_recorded(rig: Rig) -> None:
     assert "as in version 1" in sdk.shell(rig, f"{CHECK} {sdk.prefix(rig)}")
 
@@ -22,6 +33,7 @@ def test_the_abi_is_as_recorded(rig: Rig) -> None:
     ("header", "old", "new", "allowed"),
     [
         ("host.h", "};\n\n/* [any thread] One", "int more; };\n/* One", True),
+        ("record.h", "for read_headers */\n", "*/ int more;\n", True),
         ("host.h", "    uint32_t workers;\n", "    uint32_t workers; int more;\n", False),
         ("host.h", "    uint32_t workers;\n", "    float workers;\n", False),
         ("shape.h", "if it has none */\n};\n\n/* Imm", "*/ int more; };\n/* Imm", False),
@@ -32,14 +44,14 @@ def test_the_abi_is_as_recorded(rig: Rig) -> None:
     ],
 )
 def test_a_change_is_judged(rig: Rig, header: str, old: str, new: str, allowed: bool) -> None:
-    shutil.copytree(sdk.prefix(rig) / "include", rig.directory / "changed/include")
-    shutil.copy(next(sdk.prefix(rig).rglob("millrace.pc")), rig.directory / "changed")
-    path = rig.directory / "changed/include/millrace" / header
-    assert path.read_text().count(old) == 1
-    path.write_text(path.read_text().replace(old, new))
-    output = sdk.shell(rig, f"{CHECK} changed || echo refused")
+    output = judge(rig, (header, old, new), ("plugin.h", "ABI_REVISION 0", "ABI_REVISION 1"))
     assert ("refused" not in output) == allowed, output
     assert "error:" not in output
+
+
+def test_growth_needs_a_new_revision(rig: Rig) -> None:
+    output = judge(rig, ("record.h", "for read_headers */\n", "*/ int more;\n"))
+    assert output.endswith("raise MILLRACE_ABI_REVISION\nrefused\n")
 
 
 def test_plugins_built_from_the_frozen_headers_run(rig: Rig) -> None:

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """The installed headers, the examples, and `new-plugin`."""
 
+import shlex
+
 import local
 import pytest
 import sdk
@@ -22,6 +24,20 @@ def test_each_header_stands_alone(rig: Rig, compiler: str) -> None:
     ]
     assert len(files) > 20
     sdk.shell(rig, f"{compiler} {STRICT} $(pkg-config --cflags millrace) {' '.join(files)}")
+
+
+@pytest.mark.parametrize(
+    ("compiler", "files"),
+    [
+        ("gcc -std=c11", "*.c"),
+        ("clang -std=c11", "*.c"),
+        ("g++ -std=c++20", "more/*.cc"),
+        ("clang++ -std=c++20", "more/*.cc"),
+    ],
+)
+def test_the_macros_draw_no_warning(rig: Rig, compiler: str, files: str) -> None:
+    flags = "$(pkg-config --cflags millrace)"
+    sdk.shell(rig, f"{compiler} {STRICT} {flags} {shlex.quote(str(sdk.examples(rig)))}/{files}")
 
 
 @pytest.mark.parametrize("kind", ["source", "converter", "transform", "sink"])

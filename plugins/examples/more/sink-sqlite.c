@@ -4,13 +4,12 @@
  *         $(pkg-config --cflags --libs millrace sqlite3)
  *
  * All it does for that is store a batch's token in the transaction that stores its rows, and say
- * so. Marks, replays and fencing are the core's. SPDX-License-Identifier: Apache-2.0 */
+ * so. Marks, replays and fencing are the core's.
+ * SPDX-License-Identifier: Apache-2.0 */
 #include <millrace/extension/deduplication.h>
-#include <millrace/json.h>
 #include <millrace/plugin.h>
 
 #include <sqlite3.h>
-#include <stdlib.h>
 
 #define LOCK_PATIENCE_MS 500
 
@@ -27,54 +26,24 @@ static const struct millrace_option options[] = {
     MILLRACE_OPTION_END,
 };
 
-/* A batch is a JSON text for each record, each with its terminator. */
-static void *
-new_batch(void *self)
-{
-    (void)self;
-    return calloc(1, sizeof(struct millrace_buffer));
-}
-
-static void
-free_batch(void *self, void *batch)
-{
-    (void)self;
-    millrace_buffer_release(batch);
-    free(batch);
-}
-
-static enum millrace_status
-append(void *self, void *batch, const struct millrace_record *records, size_t *bytes,
-       struct millrace_error *error)
-{
-    struct millrace_buffer *const texts = batch;
-
-    (void)self;
-    *bytes = texts->length;
-    for (; records != NULL; records = records->next) {
-        if (!millrace_json_write(texts, &records->value) || !millrace_buffer_append(texts, "", 1)) {
-            texts->length = *bytes;
-            return millrace_fail_memory(error);
-        }
-    }
-    *bytes = texts->length;
-    return MILLRACE_OK;
-}
-
-/* Runs a statement once for each terminated text. */
+/* Runs a statement once for each line. */
 static int
-insert_each(sqlite3 *database, const char *sql, struct millrace_text texts)
+insert_each(sqlite3 *database, const char *sql, struct millrace_text lines)
 {
     sqlite3_stmt *statement = NULL;
     int result = sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
 
-    for (size_t at = 0; result == SQLITE_OK && at < texts.length;
-         at += strlen(texts.data + at) + 1) {
-        result = sqlite3_bind_text(statement, 1, texts.data + at, -1, SQLITE_STATIC);
+    for (size_t at = 0; result == SQLITE_OK && at < lines.length;) {
+        const char *const line = lines.data + at;
+        const char *const end = memchr(line, '\n', lines.length - at);
+        const size_t length = end != NULL ? (size_t)(end - line) : lines.length - at;
+
+        result = sqlite3_bind_text64(statement, 1, line, length, SQLITE_STATIC, SQLITE_UTF8);
         if (result == SQLITE_OK) {
             (void)sqlite3_step(statement);
             result = sqlite3_reset(statement); /* which repeats the step's failure */
         }
+        at += length + 1;
     }
     (void)sqlite3_finalize(statement);
     return result;
@@ -137,9 +106,9 @@ extension(const void *self, const char *id)
 
 static const struct millrace_sink callbacks = {
     .size = sizeof callbacks,
-    .new_batch = new_batch,
-    .free_batch = free_batch,
-    .append = append,
+    .new_batch = millrace_buffer_batch_new,
+    .free_batch = millrace_buffer_batch_free,
+    .append = millrace_buffer_batch_append_json,
     .send = send_batches,
 };
 

@@ -26,27 +26,25 @@ struct millrace_host {
     uint32_t workers;
     enum millrace_delivery delivery;
     const char *dead_letter_topic; /* which a source must never read; NULL if there is none */
-    size_t prefetch_limit;         /* bytes that a source may hold ahead of the core */
     struct millrace_workspace *workspace; /* NULL for sources, and during `check` */
-    struct millrace_registry *registry;
-
-    /* Reach these through the functions below. */
-    void (*log)(const struct millrace_host *host, enum millrace_level level, bool once,
-                const char *text);
-    bool (*cancelled)(const struct millrace_host *host);
-    void *context;
-
     /* The core refuses a longer value, so a source may cut one to a byte more. Zero: no limit. */
     size_t max_message_size;
     bool embedded_schemas; /* the source has the extension of that name */
     bool any_field_order;  /* no plugin of the pipeline has `shows_field_order` */
     bool replaying;        /* the messages are dead letters, so refusing one again loses nothing */
+    bool read_only;        /* a command is only looking, so nothing may be created on a server */
 
-    /* Reach these through millrace_prefetch_limit(). */
+    /* The rest is for hosts and tests to set. A plugin reaches it through the functions below, and
+     * through millrace_metric(). */
+
+    void (*log)(const struct millrace_host *host, enum millrace_level level, bool once,
+                const char *text);
+    bool (*cancelled)(const struct millrace_host *host);
+    void *context; /* for those two */
+    struct millrace_registry *registry;
     size_t (*current_prefetch_limit)(const struct millrace_host *host);
-    const void *budget;
-
-    bool read_only; /* a command is only looking, so nothing may be created on a server */
+    const void *budget;    /* for that function */
+    size_t prefetch_limit; /* stands in if it is NULL */
 };
 
 /* [any thread] One event. The core adds time, level and pipeline, and escapes control bytes. */
@@ -62,7 +60,8 @@ MILLRACE_API void millrace_log_once(const struct millrace_host *host, enum millr
  * on the network asks several times a second, and then gives up with MILLRACE_TRANSIENT. */
 MILLRACE_API bool millrace_cancelled(const struct millrace_host *host);
 
-/* [any thread] `prefetch_limit` as it is now: it follows as pipelines come and go. */
+/* [any thread] How many bytes a source may hold ahead of the core. It changes as pipelines come and
+ * go, so ask again now and then. */
 MILLRACE_API size_t millrace_prefetch_limit(const struct millrace_host *host);
 
 #endif

@@ -38,7 +38,8 @@ struct millrace_message {
     void *handle; /* the source's own, for read_headers */
 };
 
-/* Transforms may change everything but `message` and `workspace`. */
+/* Transforms may change the members from `key` to `dropped`. What those point to must last until
+ * the message is done, as the workspace's scratch arena does. */
 struct millrace_record {
     const struct millrace_message *message;
     struct millrace_workspace *workspace;

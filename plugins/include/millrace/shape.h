@@ -28,6 +28,7 @@ struct millrace_schema {
      * those fields. Its `name` is one by which a sink may take them as a whole, and its `shape`
      * lists them. The whole is no field itself, or recursive data would double at each level. */
     const struct millrace_schema *member_of;
+    const void *reserved; /* NULL. Plugins allocate schemas, so this is their only way to grow. */
 };
 
 struct millrace_field {
@@ -98,7 +99,8 @@ MILLRACE_API uint32_t millrace_selector_index(struct millrace_selector *selector
                                               struct millrace_workspace *workspace,
                                               const struct millrace_shape *shape);
 
-/* The field, or NULL if `value`, out of any union, is not a struct or lacks it. */
+/* The field, which may be overwritten, or NULL if `value`, out of any union, is not a struct or
+ * lacks it. The field may itself be a union: see millrace_value_plain(). */
 MILLRACE_API struct millrace_value *millrace_select(struct millrace_selector *selector,
                                                     struct millrace_workspace *workspace,
                                                     const struct millrace_value *value);

@@ -33,17 +33,21 @@ enum millrace_event_kind {
     MILLRACE_EVENT_EXHAUSTED /* there will never be another message */
 };
 
-/* Owned by the core. A source sets `kind` and the members that its comment names. */
+/* Owned by the core, and not cleared between polls. A source sets `kind` and the members that its
+ * comment names. */
 struct millrace_event {
     enum millrace_event_kind kind;
+    bool lost;   /* others may own the partitions already, so nothing can be committed */
     size_t slot; /* index into the assignment */
     int64_t offset;
-    /* Its bytes stay valid until the next poll that is `accepting`, or release(). */
-    struct millrace_message message;
-    /* Their offsets are unused. They and their names stay valid until release(). */
+    /* The source's own. Their offsets are unused. They and their names stay valid until release().
+     */
     const struct millrace_origin *partitions;
     size_t partition_count;
-    bool lost; /* others may own the partitions already, so nothing can be committed */
+    uint64_t reserved[2]; /* for later revisions, since `message` has to stay last to grow */
+    /* To be set whole. Its bytes are the source's own, and stay valid until the next poll that is
+     * `accepting`, or release(). */
+    struct millrace_message message;
 };
 
 struct millrace_source {

@@ -30,6 +30,23 @@ millrace_text_equal(struct millrace_text a, struct millrace_text b)
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
+static inline bool
+millrace_text_starts_with(struct millrace_text text, struct millrace_text start)
+{
+    return text.length >= start.length &&
+           (start.length == 0 || memcmp(text.data, start.data, start.length) == 0);
+}
+
+/* Below, at or above zero, as strcmp() answers: byte by byte, and a text before its extensions. */
+static inline int
+millrace_text_compare(struct millrace_text a, struct millrace_text b)
+{
+    const size_t common = a.length < b.length ? a.length : b.length;
+    const int order = common == 0 ? 0 : memcmp(a.data, b.data, common);
+
+    return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+}
+
 /* Folds ASCII letters only, whatever the locale. */
 MILLRACE_API bool millrace_text_equal_fold(struct millrace_text a, struct millrace_text b);
 

@@ -126,6 +126,22 @@ millrace_value_text(const struct millrace_value *value)
     return text;
 }
 
+/* The branch that a union took; any other value as it is. */
+static inline struct millrace_value
+millrace_value_plain(struct millrace_value value)
+{
+    while (value.type == MILLRACE_TYPE_UNION)
+        value = value.as.choice->value;
+    return value;
+}
+
+/* Neither null nor absent. */
+static inline bool
+millrace_value_is_set(const struct millrace_value *value)
+{
+    return value->type != MILLRACE_TYPE_NULL && value->type != MILLRACE_TYPE_ABSENT;
+}
+
 /* A word for messages: "string", "array". */
 MILLRACE_API const char *millrace_type_name(enum millrace_type type);
 

@@ -17,7 +17,7 @@ struct millrace_workspace {
      * keeps this number beside it, and compares before each message. */
     uint64_t generation;
     size_t lasting_limit;
-    struct millrace_shape_table *shapes;
+    struct millrace_shape_table *shapes; /* the library's own */
 };
 
 /* The rest is for hosts and tests. NULL if memory has run out. */
@@ -26,6 +26,7 @@ MILLRACE_API struct millrace_workspace *millrace_workspace_new(size_t lasting_li
 /* Ends the message in hand, and the generation if it has grown too large. */
 MILLRACE_API void millrace_workspace_recycle(struct millrace_workspace *workspace);
 
+/* Accepts NULL. */
 MILLRACE_API void millrace_workspace_free(struct millrace_workspace *workspace);
 
 #endif

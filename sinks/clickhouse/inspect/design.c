@@ -384,8 +384,9 @@ keep_drawing(struct drawing *drawing, struct millrace_arena *arena)
 }
 
 static enum millrace_status
-write_blueprints(void *draft, const struct millrace_choices *choices, struct millrace_arena *arena,
-                 struct millrace_blueprint **blueprints, struct millrace_error *error)
+write_blueprints(void *draft, const struct millrace_table_choices *choices,
+                 struct millrace_arena *arena, struct millrace_blueprint **blueprints,
+                 struct millrace_error *error)
 {
     const struct design *const design = draft;
     struct server *const server = &design->sink->server;

@@ -28,7 +28,7 @@ struct setting {
 
 struct drawing {
     const struct options *options;
-    const struct millrace_choices *choices;
+    const struct millrace_table_choices *choices;
     const struct setting *setting;
     const struct outline *outline;
     struct draft sql;

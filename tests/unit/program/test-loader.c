@@ -93,8 +93,10 @@ static const struct millrace_source callbacks = {
     .size = sizeof callbacks, .poll = poll_nothing, .wake = wake_nobody};
 
 static const struct millrace_option rows[] = {
-    {.member = "a", .type = MILLRACE_OPTION_TYPE_INTEGER, .minimum = 1, .maximum = 2},
-    {.member = "b", .type = MILLRACE_OPTION_TYPE_INTEGER, .offset = 8, .minimum = 3, .maximum = 4},
+    MILLRACE_OPTION_OF(.member = "a", .type = MILLRACE_OPTION_TYPE_INTEGER, .minimum = 1,
+                       .maximum = 2),
+    MILLRACE_OPTION_OF(.member = "b", .type = MILLRACE_OPTION_TYPE_INTEGER, .offset = 8,
+                       .minimum = 3, .maximum = 4),
     MILLRACE_OPTION_END,
 };
 
@@ -210,6 +212,29 @@ an_incomplete_plugin_is_refused(void **state)
     assert_refused(plugin, "rename the file to source-other.so");
 }
 
+static void
+a_later_revision_is_refused(void **state)
+{
+    struct millrace_plugin plugin = current;
+
+    (void)state;
+    plugin.abi_revision = MILLRACE_ABI_REVISION + 1;
+    assert_refused(plugin, "upgrade millrace");
+}
+
+static void
+a_table_of_options_must_end(void **state)
+{
+    struct millrace_option endless[] = {rows[0], {0}};
+    struct millrace_plugin plugin = current;
+
+    (void)state;
+    plugin.options = endless;
+    assert_refused(plugin, "MILLRACE_OPTION_END");
+    memset(&endless[1], 0xff, sizeof endless[1]);
+    assert_refused(plugin, "MILLRACE_OPTION_END");
+}
+
 int
 main(void)
 {
@@ -220,6 +245,8 @@ main(void)
         cmocka_unit_test(what_an_older_plugin_lacks_is_zero),
         cmocka_unit_test(what_a_newer_plugin_adds_is_left_out),
         cmocka_unit_test(an_incomplete_plugin_is_refused),
+        cmocka_unit_test(a_later_revision_is_refused),
+        cmocka_unit_test(a_table_of_options_must_end),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

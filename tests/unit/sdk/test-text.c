@@ -150,14 +150,45 @@ test_error_paths(void **state)
     assert_memory_equal(error.field, "outer.outer.", 12);
 }
 
+static void
+test_order_and_prefixes(void **state)
+{
+    static const struct millrace_text sorted[] = {
+        {NULL, 0}, {"a", 1}, {"a\0", 2}, {"ab", 2}, {"\xFF", 1}};
+
+    (void)state;
+    for (size_t i = 0; i < MILLRACE_COUNT(sorted); i++) {
+        for (size_t j = 0; j < MILLRACE_COUNT(sorted); j++) {
+            const int order = millrace_text_compare(sorted[i], sorted[j]);
+            const bool is_prefix = j == 0 || i == j || (j == 1 && (i == 2 || i == 3));
+
+            assert_true((order < 0) == (i < j) && (order > 0) == (i > j));
+            assert_true(millrace_text_starts_with(sorted[i], sorted[j]) == is_prefix);
+        }
+    }
+}
+
+static void
+test_rewording_keeps_the_field(void **state)
+{
+    struct millrace_error error;
+
+    (void)state;
+    millrace_fail_option(&error, "key", "cause");
+    millrace_error_reword(&error, "%s; remedy", error.message);
+    assert_string_equal(error.field, "key");
+    assert_string_equal(error.message, "cause; remedy");
+}
+
 int
 main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_comparing),      cmocka_unit_test(test_hashes_are_stable),
-        cmocka_unit_test(test_nearest_word),   cmocka_unit_test(test_every_character_is_valid),
-        cmocka_unit_test(test_invalid_utf8),   cmocka_unit_test(test_uuids),
-        cmocka_unit_test(test_error_messages), cmocka_unit_test(test_error_paths),
+        cmocka_unit_test(test_comparing),          cmocka_unit_test(test_hashes_are_stable),
+        cmocka_unit_test(test_nearest_word),       cmocka_unit_test(test_every_character_is_valid),
+        cmocka_unit_test(test_invalid_utf8),       cmocka_unit_test(test_uuids),
+        cmocka_unit_test(test_error_messages),     cmocka_unit_test(test_error_paths),
+        cmocka_unit_test(test_order_and_prefixes), cmocka_unit_test(test_rewording_keeps_the_field),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

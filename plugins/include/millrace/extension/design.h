@@ -9,7 +9,7 @@
 #define MILLRACE_EXTENSION_DESIGN "millrace.design/1"
 
 /* What the user has chosen, in the sink's own language. Each is NULL if left to the sink. */
-struct millrace_choices {
+struct millrace_table_choices {
     const char *engine;
     const char *order_by;
 };
@@ -32,7 +32,7 @@ struct millrace_design {
                                     bool declared, struct millrace_error *error);
 
     /* One blueprint for each table, in `arena`. INVALID if the user has to make a choice. */
-    enum millrace_status (*write)(void *draft, const struct millrace_choices *choices,
+    enum millrace_status (*write)(void *draft, const struct millrace_table_choices *choices,
                                   struct millrace_arena *arena,
                                   struct millrace_blueprint **blueprints,
                                   struct millrace_error *error);

@@ -51,6 +51,10 @@ MILLRACE_API enum millrace_status millrace_fail_option(struct millrace_error *er
 /* Returns MILLRACE_FAILED, for an allocation that did not succeed. */
 MILLRACE_API enum millrace_status millrace_fail_memory(struct millrace_error *error);
 
+/* Replaces the message, and keeps the field. An argument may be the old message. */
+MILLRACE_API void millrace_error_reword(struct millrace_error *error, const char *format, ...)
+    MILLRACE_PRINTF(2, 3);
+
 /* Put a step in front of the field's path, as an error travels outward: "price", then
  * "[2].price", then "items[2].price". */
 MILLRACE_API void millrace_error_in_field(struct millrace_error *error, struct millrace_text name);

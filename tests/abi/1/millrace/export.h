@@ -15,6 +15,12 @@
 /* For a function whose only sign of failure is its result. */
 #define MILLRACE_CHECK_RESULT __attribute__((warn_unused_result))
 
+/* Around an initialiser that leaves members zero, of which C++ compilers would warn. */
+#define MILLRACE_SPARSE_BEGIN      \
+    _Pragma("GCC diagnostic push") \
+        _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")
+#define MILLRACE_SPARSE_END _Pragma("GCC diagnostic pop")
+
 #define MILLRACE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #endif

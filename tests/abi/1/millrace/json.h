@@ -36,6 +36,7 @@ millrace_json_decoder_new(struct millrace_workspace *workspace, struct millrace_
  * times faster where the order varies. */
 MILLRACE_API void millrace_json_decoder_allow_any_order(struct millrace_json_decoder *decoder);
 
+/* Accepts NULL. */
 MILLRACE_API void millrace_json_decoder_free(struct millrace_json_decoder *decoder);
 
 /* Decodes exactly one value, which points into `text` and the workspace. Nothing past the end of

@@ -33,7 +33,8 @@ struct millrace_metric_family {
 struct millrace_metric;
 
 /* The series of the host's pipeline with these label values (NULL if the family has no labels),
- * made if it is new. It lasts as long as the pipeline. This takes a lock, so keep the result.
+ * made if it is new. It lasts as long as the pipeline, and all text is copied. This takes a lock,
+ * so keep the result.
  * NULL, which the functions below accept, if the host keeps no metrics, memory has run out, a name
  * is not one that Prometheus allows, or the family's name is taken by one of another kind. */
 MILLRACE_API struct millrace_metric *millrace_metric(const struct millrace_host *host,

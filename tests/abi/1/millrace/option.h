@@ -42,10 +42,16 @@ struct millrace_pairs {
     size_t count;
 };
 
+/* Is in every row, the last one too, so that the core notices a table that has no end. */
+#define MILLRACE_OPTION_MAGIC UINT32_C(0x9D6F7074)
+
 struct millrace_option {
-    const char *member;
-    size_t offset;
+    /* Filled in by the macros below. */
+    uint32_t magic;
     enum millrace_option_type type;
+    const char *member; /* NULL in the last row */
+    size_t offset;
+
     bool required;
     bool secret; /* its value is never shown, not even in an error about it */
     bool routes; /* decides which table a record goes to, so a replay needs it unchanged */
@@ -62,17 +68,25 @@ struct millrace_option {
 #define MILLRACE_TYPED_OFFSET(c_type, owner, name) \
     (offsetof(owner, name) +                       \
      0 * sizeof(static_cast<c_type *>(&static_cast<owner *>(nullptr)->name)))
+#define MILLRACE_OPTION_OF(...)                                              \
+    [] {                                                                     \
+        MILLRACE_SPARSE_BEGIN                                                \
+        return millrace_option{.magic = MILLRACE_OPTION_MAGIC, __VA_ARGS__}; \
+        MILLRACE_SPARSE_END                                                  \
+    }()
 #else
 #define MILLRACE_TYPED_OFFSET(c_type, owner, name) \
     _Generic(((owner *)0)->name, c_type : offsetof(owner, name))
+#define MILLRACE_OPTION_OF(...)                     \
+    {                                               \
+        .magic = MILLRACE_OPTION_MAGIC, __VA_ARGS__ \
+    }
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define MILLRACE_OPTION_ROW(kind, c_type, owner, name, ...)                    \
-    {                                                                          \
-        .member = #name, .offset = MILLRACE_TYPED_OFFSET(c_type, owner, name), \
-        .type = MILLRACE_OPTION_TYPE_##kind, __VA_ARGS__                       \
-    }
+#define MILLRACE_OPTION_ROW(kind, c_type, owner, name, ...)                  \
+    MILLRACE_OPTION_OF(.type = MILLRACE_OPTION_TYPE_##kind, .member = #name, \
+                       .offset = MILLRACE_TYPED_OFFSET(c_type, owner, name), __VA_ARGS__)
 
 #define MILLRACE_OPTION_STRING(...) MILLRACE_OPTION_ROW(STRING, const char *, __VA_ARGS__)
 #define MILLRACE_OPTION_BOOL(...) MILLRACE_OPTION_ROW(BOOL, bool, __VA_ARGS__)
@@ -82,10 +96,7 @@ struct millrace_option {
 #define MILLRACE_OPTION_CHOICE(...) MILLRACE_OPTION_ROW(CHOICE, int, __VA_ARGS__)
 #define MILLRACE_OPTION_LIST(...) MILLRACE_OPTION_ROW(LIST, struct millrace_list, __VA_ARGS__)
 #define MILLRACE_OPTION_PAIRS(...) MILLRACE_OPTION_ROW(PAIRS, struct millrace_pairs, __VA_ARGS__)
-#define MILLRACE_OPTION_END \
-    {                       \
-        .member = NULL      \
-    }
+#define MILLRACE_OPTION_END MILLRACE_OPTION_OF(.member = NULL)
 
 /* The value that `key` has, or NULL. */
 MILLRACE_API const char *millrace_pairs_find(struct millrace_pairs pairs, const char *key);

@@ -1,4 +1,4 @@
-/* The descriptor through which a shared object offers one plugin. Include this header alone.
+/* The descriptor through which a shared object offers one plugin.
  *
  * A plugin of kind KIND called NAME is the file KIND-NAME.so. Every worker opens instances of its
  * own, so a plugin keeps its state in the instance and never at file scope.
@@ -25,6 +25,10 @@
  * the end and carry their size; the core takes what a plugin does not declare to be zero. */
 #define MILLRACE_ABI_VERSION 1
 
+/* Rises whenever a structure or an enumeration grows. It tells the core what a plugin knows of. A
+ * core of an earlier revision refuses the plugin, which could read members that are not there. */
+#define MILLRACE_ABI_REVISION 0
+
 enum millrace_kind {
     MILLRACE_KIND_SOURCE = 1,
     MILLRACE_KIND_CONVERTER,
@@ -49,6 +53,7 @@ struct millrace_plugin {
     /* Filled in by the macros below. */
     uint32_t abi_version;
     uint32_t size;
+    uint32_t abi_revision;
     uint32_t option_size;
     enum millrace_kind kind;
 
@@ -95,8 +100,8 @@ struct millrace_plugin {
     const struct millrace_sink *sink;     /* sinks */
 
     /* [transforms and sinks] What it makes of a record shows the order of the value's own fields.
-     * Unless some plugin of a pipeline says so, those may come in any order. Nested ones never do.
-     */
+     * Unless some plugin of a pipeline says so, those may come in any order. The fields of a nested
+     * struct are always in the order written. */
     bool shows_field_order;
 };
 
@@ -104,12 +109,16 @@ struct millrace_plugin {
 MILLRACE_API const struct millrace_plugin millrace_plugin_descriptor;
 
 #define MILLRACE_PLUGIN(its_kind, ...)                          \
+    MILLRACE_SPARSE_BEGIN                                       \
     const struct millrace_plugin millrace_plugin_descriptor = { \
         .abi_version = MILLRACE_ABI_VERSION,                    \
         .size = sizeof(struct millrace_plugin),                 \
+        .abi_revision = MILLRACE_ABI_REVISION,                  \
         .option_size = sizeof(struct millrace_option),          \
         .kind = (its_kind),                                     \
-        __VA_ARGS__}
+        __VA_ARGS__};                                           \
+    MILLRACE_SPARSE_END                                         \
+    struct millrace_plugin /* takes the caller's semicolon */
 
 #define MILLRACE_SOURCE(...) MILLRACE_PLUGIN(MILLRACE_KIND_SOURCE, __VA_ARGS__)
 #define MILLRACE_CONVERTER(...) MILLRACE_PLUGIN(MILLRACE_KIND_CONVERTER, __VA_ARGS__)

@@ -7,6 +7,7 @@
 #ifndef MILLRACE_SINK_H
 #define MILLRACE_SINK_H
 
+#include <millrace/buffer.h>
 #include <millrace/error.h>
 #include <millrace/record.h>
 
@@ -17,7 +18,7 @@ enum millrace_doubt {
     MILLRACE_DOUBT_MAY_LOSE    /* its token may be remembered, though its rows are not */
 };
 
-/* One sealed batch on its way. Owned by the core. */
+/* One sealed batch on its way. Owned by the core, like its token; the batch stays the sink's. */
 struct millrace_shipment {
     void *batch;
     /* Letters, digits and dashes. The same for every attempt at these messages, in any process. */
@@ -25,6 +26,14 @@ struct millrace_shipment {
     int64_t sealed_ms; /* since the epoch, by the clock of whoever sealed it first */
     bool marked;       /* the token is on record, so it must be used exactly as it is */
     bool replay;       /* an earlier batch object with this token may have been sent */
+
+    /* For a sink with <millrace/extension/state.h>. Other programs use this token
+     * too, so nothing may be added to it. It begins with the sink's label, which may be any text,
+     * and the batch has one destination. */
+    bool whole_token;
+    /* Likewise. Not zero if another program began the batch, and may have sent it in a form of its
+     * own: the size of its messages. `sealed_ms` is then only the time of the latest of them. */
+    size_t foreign_bytes;
 
     /* [background thread] To be asked just before the step that makes the batch take effect, such
      * as sending the last bytes of a request. On false, abandon it and answer TRANSIENT. */
@@ -36,14 +45,6 @@ struct millrace_shipment {
     struct millrace_error error;
     enum millrace_doubt doubt;
     char doubt_reason[512];
-
-    /* Set by the core, for a sink with <millrace/extension/state.h>. Other programs use this token
-     * too, so nothing may be added to it. It begins with the sink's label, which may be any text,
-     * and the batch has one destination. */
-    bool whole_token;
-    /* Likewise. Not zero if another program began the batch, and may have sent it in a form of its
-     * own: the size of its messages. `sealed_ms` is then only the time of the latest of them. */
-    size_t foreign_bytes;
 };
 
 /* Where the parts of a delivery fail in different ways, the answer that ranks highest stands for
@@ -94,5 +95,17 @@ struct millrace_sink {
      * the core looks for by dry runs. After any other answer, the same batch may come again. */
     void (*send)(void *self, struct millrace_shipment *const *shipments, size_t count);
 };
+
+/* Ready-made `new_batch`, `clear_batch` and `free_batch`, for a sink whose batch is a
+ * struct millrace_buffer. */
+MILLRACE_API void *millrace_buffer_batch_new(void *self);
+MILLRACE_API void millrace_buffer_batch_clear(void *self, void *batch);
+MILLRACE_API void millrace_buffer_batch_free(void *self, void *batch);
+
+/* A ready-made `append` for such a batch, or one that begins with such a buffer. It writes each
+ * record's value as a line of JSON, so the descriptor should set `shows_field_order`. */
+MILLRACE_API enum millrace_status
+millrace_buffer_batch_append_json(void *self, void *batch, const struct millrace_record *records,
+                                  size_t *bytes, struct millrace_error *error);
 
 #endif

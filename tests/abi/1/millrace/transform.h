@@ -1,4 +1,4 @@
-/* What transforms have in common. A transform includes this header alone.
+/* What transforms have in common. A transform needs no other header.
  *
  * Everything here belongs to the record thread. A field that is ABSENT counts as missing: one
  * record may come with several shapes, and the result must not depend on which.
@@ -42,22 +42,6 @@ MILLRACE_API bool millrace_split_at_colon(const char *item, struct millrace_text
                                           struct millrace_text *right);
 
 /* Values. */
-
-/* The branch that a union took; any other value as it is. */
-static inline struct millrace_value
-millrace_value_plain(struct millrace_value value)
-{
-    while (value.type == MILLRACE_TYPE_UNION)
-        value = value.as.choice->value;
-    return value;
-}
-
-/* Neither null nor absent. */
-static inline bool
-millrace_value_is_set(const struct millrace_value *value)
-{
-    return value->type != MILLRACE_TYPE_NULL && value->type != MILLRACE_TYPE_ABSENT;
-}
 
 /* Gives `value` containers of its own, so that it can be changed in place without harm to what it
  * was copied from. Text is still shared. False if memory has run out. */
@@ -127,6 +111,7 @@ struct millrace_path {
     bool replace_null_with_default;
     bool must_be_declared; /* a field that a struct's schema lacks makes a bad record */
 
+    /* The library's own. */
     struct millrace_selector *steps;
     size_t count;
 };
@@ -165,6 +150,7 @@ struct millrace_draft {
     const struct millrace_shape *shape; /* the old one */
     const char *name;                   /* for the new one; starts as the old one's */
 
+    /* The library's own. */
     struct millrace_workspace *workspace;
     struct millrace_buffer steps;
     bool out_of_memory; /* noted here, so that drafting need not be checked */
