@@ -132,7 +132,7 @@ apply_connect_name(const struct compiler *compiler, struct node *node, const cha
     const struct logical_type *const logical = logical_find(millrace_text_of(name));
     const enum step base = node->base;
 
-    if (logical == NULL || logical->type == logical->carrier)
+    if (logical == NULL)
         return;
     if (logical->carrier == MILLRACE_TYPE_INT && (base == STEP_INT || base == STEP_LONG))
         become(node, base, logical->type, logical->unit);

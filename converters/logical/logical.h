@@ -13,7 +13,7 @@ struct logical_type {
     /* INT, STRING, BYTES or STRUCT. On any other type the name means nothing. The one STRUCT is a
      * decimal with the fields `scale` and `value`. */
     enum millrace_type carrier;
-    enum millrace_type type; /* the same as `carrier` where the value is best left as it is */
+    enum millrace_type type;
     enum millrace_unit unit;
 };
 

@@ -8,6 +8,8 @@
 #define DEBEZIUM_TIME "io.debezium.time."
 #define DEBEZIUM_DATA "io.debezium.data."
 
+/* Debezium's other names are best left as their carriers. A ZonedTimestamp, for one, is ISO 8601
+ * text, which a time column parses and a text column keeps with its offset. */
 static const struct logical_type types[] = {
     {CONNECT "Date", MILLRACE_TYPE_INT, MILLRACE_TYPE_DATE, 0},
     {CONNECT "Time", MILLRACE_TYPE_INT, MILLRACE_TYPE_TIME, MILLRACE_MILLISECONDS},
@@ -26,22 +28,9 @@ static const struct logical_type types[] = {
     {DEBEZIUM_TIME "MicroDuration", MILLRACE_TYPE_INT, MILLRACE_TYPE_DURATION,
      MILLRACE_MICROSECONDS},
     {DEBEZIUM_TIME "NanoDuration", MILLRACE_TYPE_INT, MILLRACE_TYPE_DURATION, MILLRACE_NANOSECONDS},
-    {DEBEZIUM_TIME "Year", MILLRACE_TYPE_INT, MILLRACE_TYPE_INT, 0},
-    /* ISO 8601 text. A time column parses it, and a text column keeps its offset. */
-    {DEBEZIUM_TIME "ZonedTimestamp", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
-    {DEBEZIUM_TIME "ZonedTime", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
-    {DEBEZIUM_TIME "IsoDate", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
-    {DEBEZIUM_TIME "IsoTime", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
-    {DEBEZIUM_TIME "IsoTimestamp", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
-    {DEBEZIUM_TIME "Interval", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
 
     {DEBEZIUM_DATA "Uuid", MILLRACE_TYPE_STRING, MILLRACE_TYPE_UUID, 0},
     {DEBEZIUM_DATA "VariableScaleDecimal", MILLRACE_TYPE_STRUCT, MILLRACE_TYPE_DECIMAL, 0},
-    {DEBEZIUM_DATA "Bits", MILLRACE_TYPE_BYTES, MILLRACE_TYPE_BYTES, 0},
-    {DEBEZIUM_DATA "Enum", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
-    {DEBEZIUM_DATA "EnumSet", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
-    {DEBEZIUM_DATA "Json", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
-    {DEBEZIUM_DATA "Xml", MILLRACE_TYPE_STRING, MILLRACE_TYPE_STRING, 0},
 };
 
 const struct logical_type *

@@ -126,7 +126,7 @@ rule_set_name(struct rule *rule, const struct millrace_value *name,
         return millrace_fail_memory(error);
 
     const struct logical_type *const logical = logical_find(millrace_value_text(name));
-    if (logical == NULL || logical->type == logical->carrier)
+    if (logical == NULL)
         return MILLRACE_OK;
     /* JSON Schema has a Decimal as a number, and need not say that it is bytes to Connect. */
     if (logical->carrier == MILLRACE_TYPE_BYTES &&
