@@ -8,7 +8,6 @@ converters_registry_libmillrace_registry_la_SOURCES = \
 	converters/registry/cache.c \
 	converters/registry/cache.h \
 	converters/registry/client.c \
-	converters/registry/clock.h \
 	converters/registry/endpoint.c \
 	converters/registry/endpoint.h \
 	converters/registry/fetch.c \

@@ -69,9 +69,6 @@ registry_open(const struct registry_options *options, const struct registry_form
               struct millrace_error *error)
 {
     *client = NULL;
-    if (options->urls.count == 0)
-        return millrace_fail_option(error, "registry",
-                                    "registry is empty; write \"http://host:8081\"");
 
     struct registry_client *const made = calloc(1, sizeof *made);
     if (made == NULL)

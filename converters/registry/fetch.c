@@ -2,8 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "fetch.h"
 
-#include "clock.h"
-
+#include <millrace/clock.h>
 #include <millrace/json.h>
 #include <millrace/memory.h>
 
@@ -286,8 +285,7 @@ fetch_schema(struct session *session, const struct caller *caller, const struct 
             .session = session, .caller = caller, .order = *order, .error = &trouble};
 
         /* A second opinion is not worth a timeout for every unknown id. */
-        if (fetched->denied_by != 0 &&
-            instant_now().steady_ms < session->resting_until_ms[endpoint])
+        if (fetched->denied_by != 0 && millrace_steady_ms() < session->resting_until_ms[endpoint])
             continue;
 
         const enum millrace_status status = fetch_from(&walk, endpoint, fetched);
@@ -309,7 +307,7 @@ fetch_schema(struct session *session, const struct caller *caller, const struct 
             fetched->denied_by = 0;
             return MILLRACE_OK;
         }
-        session->resting_until_ms[endpoint] = instant_now().steady_ms + REST_MS;
+        session->resting_until_ms[endpoint] = millrace_steady_ms() + REST_MS;
         if (gravity(status) > gravity(gravest)) {
             gravest = status;
             *error = trouble;

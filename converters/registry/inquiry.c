@@ -3,6 +3,14 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "inquiry.h"
 
+#include <millrace/clock.h>
+
+static struct instant
+instant_now(void)
+{
+    return (struct instant){millrace_steady_ms(), millrace_wall_ms()};
+}
+
 static struct order
 order_of(const struct inquiry *inquiry)
 {

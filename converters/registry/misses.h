@@ -12,7 +12,11 @@
 #define CONVERTERS_REGISTRY_MISSES_H
 
 #include "cache.h"
-#include "clock.h"
+
+struct instant {
+    int64_t steady_ms; /* never set back */
+    int64_t wall_ms;   /* comparable with a message's timestamp */
+};
 
 /* A message that names an id. */
 struct sighting {

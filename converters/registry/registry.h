@@ -141,7 +141,7 @@ struct registry_client;
 MILLRACE_API enum millrace_status registry_check(const struct registry_options *options,
                                                  struct millrace_error *error);
 
-/* `options`, `format` and `host` must outlive the client. */
+/* `options` must have a URL. They, `format` and `host` must outlive the client. */
 MILLRACE_API enum millrace_status registry_open(const struct registry_options *options,
                                                 const struct registry_format *format, void *context,
                                                 const struct millrace_host *host,

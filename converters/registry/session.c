@@ -2,8 +2,6 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "session.h"
 
-#include "clock.h"
-
 #include <millrace/clock.h>
 #include <millrace/metric.h>
 
@@ -42,7 +40,7 @@ renew_token(struct session *session, const struct caller *caller, struct millrac
 
     if (status == MILLRACE_OK) {
         session->token_accepted = false;
-        session->renew_ms = instant_now().steady_ms + session->token.life_ms / 5 * 4;
+        session->renew_ms = millrace_steady_ms() + session->token.life_ms / 5 * 4;
     }
     return status;
 }
@@ -56,7 +54,7 @@ add_login(struct session *session, const struct caller *caller, const struct web
     enum millrace_status status = MILLRACE_OK;
 
     if (options->oauth_url != NULL) {
-        if (session->token.text.length == 0 || instant_now().steady_ms >= session->renew_ms)
+        if (session->token.text.length == 0 || millrace_steady_ms() >= session->renew_ms)
             status = renew_token(session, caller, error);
         request->token = session->token.text.data;
     } else if (options->token != NULL) {

@@ -3,6 +3,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "shared.h"
 
+#include <millrace/clock.h>
+
 #include <stdlib.h>
 
 #define CACHE_LIMIT ((size_t)16 << 20)
@@ -179,16 +181,16 @@ standing_leave(struct standing *standing)
 enum millrace_status
 site_enter(struct site *site, const struct caller *caller, struct millrace_error *error)
 {
-    const int64_t deadline_ms = instant_now().steady_ms + caller->options->timeout_ms;
+    const int64_t deadline_ms = millrace_steady_ms() + caller->options->timeout_ms;
 
     do {
-        const int64_t until_ms = instant_now().wall_ms + TURN_POLL_MS;
+        const int64_t until_ms = millrace_wall_ms() + TURN_POLL_MS;
         const struct timespec until = {(time_t)(until_ms / 1000),
                                        (long)(until_ms % 1000) * 1000000};
 
         if (pthread_mutex_timedlock(&site->turn, &until) == 0)
             return MILLRACE_OK;
-    } while (instant_now().steady_ms < deadline_ms && !millrace_cancelled(caller->host));
+    } while (millrace_steady_ms() < deadline_ms && !millrace_cancelled(caller->host));
     return millrace_fail(error, MILLRACE_TRANSIENT,
                          "the schema registry at %s has yet to answer another worker",
                          site->session.endpoints.registries[0].label);
