@@ -47,19 +47,22 @@ qualify(struct pb_model *model, struct pb_place place, const struct pb_message *
 }
 
 static int
-compare_names(struct millrace_text a, struct millrace_text b)
+by_name(const void *left, const void *right)
 {
+    const struct millrace_text a = ((const struct pb_symbol *)left)->name;
+    const struct millrace_text b = ((const struct pb_symbol *)right)->name;
+
     if (a.length != b.length)
         return a.length < b.length ? -1 : 1;
     return memcmp(a.data, b.data, a.length);
 }
 
 static int
-compare_symbols(const void *left, const void *right)
+by_name_then_line(const void *left, const void *right)
 {
     const struct pb_symbol *const a = left;
     const struct pb_symbol *const b = right;
-    const int order = compare_names(a->name, b->name);
+    const int order = by_name(a, b);
 
     return order != 0 ? order : (a->place.line > b->place.line) - (a->place.line < b->place.line);
 }
@@ -130,12 +133,12 @@ pb_symbols_collect(struct pb_model *model, struct pb_symbols *symbols)
     for (uint32_t i = 0; i < model->files.count; i++)
         symbols->count += list_packages(model->files.items[i], symbols->sorted + symbols->count);
 
-    qsort(symbols->sorted, symbols->count, sizeof *symbols->sorted, compare_symbols);
+    qsort(symbols->sorted, symbols->count, sizeof *symbols->sorted, by_name_then_line);
     for (size_t i = 1; i < symbols->count; i++) {
         const struct pb_symbol *const first = &symbols->sorted[i - 1];
         const struct pb_symbol *const second = &symbols->sorted[i];
 
-        if (compare_names(first->name, second->name) == 0 && (is_type(first) || is_type(second)))
+        if (by_name(first, second) == 0 && (is_type(first) || is_type(second)))
             return pb_fail(model, second->place, "%.*s is already declared in %s; rename one",
                            (int)second->name.length, second->name.data, first->place.file->path);
     }
@@ -156,23 +159,22 @@ mark_visible(struct pb_file *file, const struct pb_file *viewer)
     }
 }
 
-/* A NULL `viewer` sees every file. */
+/* A package is there once for each file that names it. A NULL `viewer` sees every file. */
 static const struct pb_symbol *
 find(const struct pb_symbols *symbols, struct millrace_text name, const struct pb_file *viewer)
 {
-    size_t low = 0;
+    const struct pb_symbol wanted = {.name = name};
+    const struct pb_symbol *const end = symbols->sorted + symbols->count;
+    const struct pb_symbol *symbol =
+        bsearch(&wanted, symbols->sorted, symbols->count, sizeof wanted, by_name);
 
-    for (size_t high = symbols->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-
-        if (compare_names(symbols->sorted[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < symbols->count && compare_names(symbols->sorted[low].name, name) == 0; low++) {
-        if (viewer == NULL || symbols->sorted[low].place.file->visible_to == viewer)
-            return &symbols->sorted[low];
+    if (symbol == NULL)
+        return NULL;
+    while (symbol > symbols->sorted && by_name(symbol - 1, &wanted) == 0)
+        symbol--;
+    for (; symbol < end && by_name(symbol, &wanted) == 0; symbol++) {
+        if (viewer == NULL || symbol->place.file->visible_to == viewer)
+            return symbol;
     }
     return NULL;
 }
