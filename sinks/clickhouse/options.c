@@ -227,26 +227,26 @@ check_connection(const struct options *options, struct millrace_error *error)
 static enum millrace_status
 check_names(const struct options *options, struct millrace_error *error)
 {
-    if (options->database[0] == '\0')
-        return millrace_fail_option(error, "database", "database is empty; name one, or remove it");
-    if (options->table != NULL && options->table[0] == '\0')
-        return millrace_fail_option(error, "table", "table is empty; name one, or remove it");
+    const struct millrace_pair names[] = {
+        {"database", options->database},
+        {"table", options->table},
+        {"evolve_cluster", options->evolve_cluster},
+        {"state_table", options->state_table},
+        {"state_cluster", options->state_cluster},
+    };
+
+    for (size_t i = 0; i < MILLRACE_COUNT(names); i++) {
+        if (names[i].value != NULL && names[i].value[0] == '\0')
+            return millrace_fail_option(error, names[i].key, "%s is empty; name one, or remove it",
+                                        names[i].key);
+    }
     if (options->database_separator != NULL && options->database_separator[0] == '\0')
         return millrace_fail_option(error, "database_separator",
                                     "database_separator is empty; write \".\", or remove it");
-    if (options->evolve_cluster != NULL && options->evolve_cluster[0] == '\0')
-        return millrace_fail_option(error, "evolve_cluster",
-                                    "evolve_cluster is empty; name one, or remove it");
-    if (options->state_table[0] == '\0')
-        return millrace_fail_option(error, "state_table",
-                                    "state_table is empty; name one, or remove it");
     if (options->state_path[0] != '/')
         return millrace_fail_option(error, "state_path",
                                     "state_path does not begin with a slash; write \"/%s\"",
                                     options->state_path);
-    if (options->state_cluster != NULL && options->state_cluster[0] == '\0')
-        return millrace_fail_option(error, "state_cluster",
-                                    "state_cluster is empty; name one, or remove it");
     for (size_t i = 0; i < options->tables.count; i++) {
         if (options->tables.items[i].value[0] == '\0')
             return millrace_fail_option(error, "tables",

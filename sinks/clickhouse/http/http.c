@@ -205,7 +205,7 @@ set_headers(struct lane *lane, enum compression compression)
 
     curl_slist_free_all(lane->headers);
     lane->headers = NULL;
-    for (size_t i = 0; i < sizeof lines / sizeof lines[0]; i++) {
+    for (size_t i = 0; i < MILLRACE_COUNT(lines); i++) {
         struct curl_slist *const longer = curl_slist_append(lane->headers, lines[i]);
 
         if (longer == NULL)

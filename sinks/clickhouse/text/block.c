@@ -96,8 +96,7 @@ text_block_free(struct text_block *block)
 {
     if (block == NULL)
         return;
-    if (block->decoder != NULL)
-        millrace_json_decoder_free(block->decoder);
+    millrace_json_decoder_free(block->decoder);
     native_layout_release(block->layout);
     millrace_buffer_release(&block->reaches);
     draft_release(&block->statement_tail);
