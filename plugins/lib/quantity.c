@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "quantity.h"
 
+#include "encoding/characters.h"
+
 #include <millrace/text.h>
 
 #include <inttypes.h>
@@ -49,12 +51,6 @@ const struct scale scale_of_durations = {
     durations, "write a duration with its unit, such as \"500ms\" (ms, s, m, h or d)"};
 
 static const char blanks[] = " \t\r\n";
-
-static bool
-is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
 
 /* The unit's factor, or zero. */
 static int64_t
