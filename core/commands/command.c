@@ -59,6 +59,16 @@ refuse_for_memory(void)
     return EXIT_FAULT;
 }
 
+enum exit_status
+conclude_command(const struct pipeline_config *pipeline, enum millrace_status status,
+                 const struct millrace_error *error)
+{
+    if (status == MILLRACE_OK)
+        return EXIT_OK;
+    log_complain("millrace: %s: %s", pipeline->name, error->message);
+    return status == MILLRACE_INVALID ? EXIT_USAGE : EXIT_FAULT;
+}
+
 static void
 log_problem(void *context, const char *problem)
 {
@@ -153,4 +163,21 @@ enum exit_status
 load_chosen(const struct arguments *arguments, struct millrace_list files, struct config *config)
 {
     return load_chosen_for(logged_complaints, arguments, files, config);
+}
+
+enum exit_status
+load_one(const char *command, const struct arguments *arguments, struct config *config)
+{
+    const struct millrace_list file = {arguments->operands.items, 1};
+    const enum exit_status status = load_chosen(arguments, file, config);
+
+    if (status != EXIT_OK || config->pipeline_count == 1)
+        return status;
+    if (config->pipeline_count == 0)
+        refuse_usage("%s defines no pipeline; name the file that does", file.items[0]);
+    else
+        refuse_usage("%s works on one pipeline; choose it, as in --pipeline %s", command,
+                     config->pipelines[0].name);
+    config_release(config);
+    return EXIT_USAGE;
 }

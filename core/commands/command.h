@@ -81,12 +81,20 @@ bool parse_natural(struct millrace_text text, int64_t highest, int64_t *number);
 enum exit_status refuse_usage(const char *format, ...) MILLRACE_PRINTF(1, 2);
 enum exit_status refuse_for_memory(void);
 
+/* The status to exit with after work on one pipeline. Complains of anything but OK. */
+enum exit_status conclude_command(const struct pipeline_config *pipeline,
+                                  enum millrace_status status, const struct millrace_error *error);
+
 /* Loads the files, with --worker, and keeps the pipelines that --pipeline names, if it was given.
  * On anything but EXIT_OK there is nothing to release. */
 enum exit_status load_chosen(const struct arguments *arguments, struct millrace_list files,
                              struct config *config);
 
-/* The same, with the files' problems going to `complaints` instead of the log. */
+/* The same for the first operand, which has to leave exactly one pipeline. */
+enum exit_status load_one(const char *command, const struct arguments *arguments,
+                          struct config *config);
+
+/* As load_chosen, with the files' problems going to `complaints` instead of the log. */
 enum exit_status load_chosen_for(struct complaints complaints, const struct arguments *arguments,
                                  struct millrace_list files, struct config *config);
 

@@ -186,10 +186,7 @@ carry_out(const struct config *config, bool replays, bool as_json)
     const enum millrace_status status =
         replays ? replay_all(&job, &error) : make_pass(&job, false, &error);
 
-    if (status == MILLRACE_OK)
-        return EXIT_OK;
-    log_complain("millrace: %s: %s", job.pipeline->name, error.message);
-    return status == MILLRACE_INVALID ? EXIT_USAGE : EXIT_FAULT;
+    return conclude_command(job.pipeline, status, &error);
 }
 
 static enum exit_status
@@ -204,15 +201,10 @@ dead_letters(const struct arguments *arguments)
         return refuse_usage("dead-letters takes a file and then list or replay, as in `millrace "
                             "dead-letters FILE list`");
 
-    enum exit_status status =
-        load_chosen(arguments, (struct millrace_list){operands.items, 1}, &config);
+    enum exit_status status = load_one("dead-letters", arguments, &config);
     if (status != EXIT_OK)
         return status;
-    if (config.pipeline_count == 1)
-        status = carry_out(&config, replays, flag_given(arguments, FLAG_JSON));
-    else
-        status = refuse_usage("dead-letters works on one pipeline; choose it, as in --pipeline %s",
-                              config.pipeline_count > 0 ? config.pipelines[0].name : "NAME");
+    status = carry_out(&config, replays, flag_given(arguments, FLAG_JSON));
     config_release(&config);
     return status;
 }

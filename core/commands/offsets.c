@@ -299,10 +299,7 @@ carry_out(const struct pipeline_config *pipeline, const struct request *request)
         status = request->resets ? reset(&partitions, request, &error)
                                  : print_partitions(&partitions, request, NULL, &error);
     partitions_close(&partitions);
-    if (status == MILLRACE_OK)
-        return EXIT_OK;
-    log_complain("millrace: %s: %s", pipeline->name, error.message);
-    return status == MILLRACE_INVALID ? EXIT_USAGE : EXIT_FAULT;
+    return conclude_command(pipeline, status, &error);
 }
 
 static enum exit_status
@@ -313,16 +310,11 @@ offsets(const struct arguments *arguments)
     enum exit_status status = parse_action(arguments, &request);
 
     if (status == EXIT_OK)
-        status =
-            load_chosen(arguments, (struct millrace_list){arguments->operands.items, 1}, &config);
+        status = load_one("offsets", arguments, &config);
     if (status != EXIT_OK)
         return status;
 
-    if (config.pipeline_count > 1)
-        status = refuse_usage("offsets works on one pipeline; choose it, as in --pipeline %s",
-                              config.pipelines[0].name);
-    if (status == EXIT_OK)
-        status = parse_filter(arguments, &config.arena, &request.filter);
+    status = parse_filter(arguments, &config.arena, &request.filter);
     if (status == EXIT_OK)
         status = carry_out(&config.pipelines[0], &request);
     config_release(&config);

@@ -115,6 +115,7 @@ def test_wrong_requests_move_nothing(rig: Rig) -> None:
         ([*move, "0", "--partition", "0", "--partition", "2"], "no partition 2"),
         ([*move, "0", "--topic", "other"], 'does not read the topic "other"'),
         ([several, "show"], "--pipeline a"),
+        (["/dev/null", "show", "--worker", "/dev/null"], "defines no pipeline"),
         ([several, "show", "--pipeline", "b"], "the file source keeps no offsets"),
     ):
         assert message in rig.millrace("offsets", *arguments, status=2).stderr
