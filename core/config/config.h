@@ -5,6 +5,9 @@
 
 #include <millrace/plugin.h>
 
+/* What stands for a secret wherever settings are shown. */
+#define CONFIG_MASK "[hidden]"
+
 /* Holds for a record that meets every condition that is given. */
 struct predicate {
     const char *topic_matches;
@@ -56,7 +59,7 @@ struct pipeline_config {
     const char *path;           /* of the file that defines it */
     const struct node *written; /* its group of settings */
     /* If that was translated from another format: the original settings, with references left in
-     * them. They are then what may be shown, since `written` has the references' values. */
+     * them and secrets masked. They are then what may be shown, since `written` has the values. */
     struct millrace_pairs original;
     int64_t workers;
     struct plugin_config source;

@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "config/substitute.h"
 
+#include "config/config.h"
 #include "config/reference.h"
 
 #include <ctype.h>
@@ -57,7 +58,7 @@ secret_length_at(const struct secret *secrets, const char *message, const char *
 void
 secrets_hide(const struct secret *secrets, struct millrace_error *error)
 {
-    static const char blot[] = "[hidden]";
+    static const char blot[] = CONFIG_MASK;
     char hidden[sizeof error->message];
     size_t used = 0;
 

@@ -16,6 +16,7 @@ core_libconfiguration_la_SOURCES += \
 	core/connect/load.c \
 	core/connect/providers.c \
 	core/connect/providers.h \
+	core/connect/secrets.c \
 	core/connect/security.c \
 	core/connect/settings.c \
 	core/connect/settings.h \

@@ -37,7 +37,8 @@ bool connect_load_posted(const struct connect_worker *worker, const char *source
                          struct millrace_pairs settings, struct complaints complaints,
                          struct config *config);
 
-/* Whether a setting, as it was written, must not be shown. A bare placeholder may be. */
+/* Whether a setting, as it was written, must not be shown, if the worker's providers are not known.
+ * A bare placeholder of env, file or directory may be. */
 bool connect_is_secret(struct millrace_pair setting);
 
 enum connect_treatment {

@@ -140,8 +140,7 @@ with_references(struct draft *draft, const struct setting *setting, struct millr
 static bool
 hides(const struct draft *draft, const struct setting *setting)
 {
-    return !draft->with_secrets &&
-           connect_is_secret((struct millrace_pair){setting->key, setting->written});
+    return !draft->with_secrets && setting_is_secret(setting);
 }
 
 static struct node
@@ -149,8 +148,7 @@ node_of(struct draft *draft, const struct setting *setting, const char *text)
 {
     struct node node = draft_word(draft, setting, text);
 
-    node.secret = setting->span_count > 0 ||
-                  connect_is_secret((struct millrace_pair){setting->key, setting->written});
+    node.secret = setting->span_count > 0 || setting_is_secret(setting);
     return node;
 }
 

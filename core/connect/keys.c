@@ -61,38 +61,3 @@ key_account_for(struct loading *loading, const struct connect_key *table,
     else
         complain(loading, setting->place, "%s is not supported; %s", setting->key, key->help);
 }
-
-static bool
-is_bare_placeholder(const char *value)
-{
-    const struct millrace_text text = trimmed(millrace_text_of(value));
-
-    return after_prefix(text.data, "${") != NULL && memchr(text.data, ':', text.length) != NULL &&
-           strcspn(text.data, "}") == text.length - 1;
-}
-
-static bool
-matches_any(const char *text, const char *const *patterns)
-{
-    for (; *patterns != NULL; patterns++) {
-        if (fnmatch(*patterns, text, FNM_CASEFOLD) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool
-connect_is_secret(struct millrace_pair setting)
-{
-    static const char *const keys[] = {"*password*",   "*passwd*",          "*secret*",
-                                       "*token",       "*jaas.config",      "*user.info",
-                                       "*_login",      "*keystore.key",     "*api.key",
-                                       "*private*",    "*credentials",      "*.key.pem",
-                                       "*_headers",    "*request.header.*", "*oauthbearer.config",
-                                       "*access.key*", "*license",          NULL};
-    static const char *const values[] = {"*://*@*",  "*:*@*.*",       "*password=*", "*secret=*",
-                                         "*token=*", "*PRIVATE KEY*", NULL};
-
-    return setting.value[0] != '\0' && !is_bare_placeholder(setting.value) &&
-           (matches_any(setting.key, keys) || matches_any(setting.value, values));
-}

@@ -52,6 +52,9 @@ struct millrace_text setting_text(const struct setting *setting);
 /* Whether that is `word`, in any letter case. */
 bool setting_is(const struct setting *setting, const char *word);
 
+/* Whether it must not be shown as it was written. A bare placeholder of a declared provider may. */
+bool setting_is_secret(const struct setting *setting);
+
 /* Whether it is that Java class, with or without its package. */
 bool is_class(struct millrace_text text, const char *name);
 

@@ -191,8 +191,12 @@ keep_original(struct translation *translation)
     struct millrace_pair *const pairs =
         millrace_arena_array(translation->loading->arena, connector.count, sizeof *pairs);
 
-    for (size_t i = 0; pairs != NULL && i < connector.count; i++)
-        pairs[i] = (struct millrace_pair){connector.items[i].key, connector.items[i].written};
+    for (size_t i = 0; pairs != NULL && i < connector.count; i++) {
+        const struct setting *const setting = &connector.items[i];
+
+        pairs[i] = (struct millrace_pair){
+            setting->key, setting_is_secret(setting) ? CONFIG_MASK : setting->written};
+    }
     translation->pipeline.original = (struct millrace_pairs){pairs, connector.count};
     return pairs != NULL;
 }

@@ -20,11 +20,12 @@ setting_show(const char *key, const json_t *value)
 {
     const char *const text = json_string_value(value);
 
-    return json_string(connect_is_secret((struct millrace_pair){key, text}) ? SETTINGS_MASK : text);
+    return json_string(connect_is_secret((struct millrace_pair){key, text}) ? CONFIG_MASK : text);
 }
 
+/* For a stored connector that can no longer be translated. */
 static json_t *
-show_posted(json_t *posted)
+show_invalid(json_t *posted)
 {
     json_t *shown = json_object();
 
@@ -33,6 +34,17 @@ show_posted(json_t *posted)
 
         shown = with_member(shown, key, setting_show(key, json_object_iter_value(at)));
     }
+    return shown;
+}
+
+/* Exactly as they came, since a client may send them back. */
+static json_t *
+show_posted(struct millrace_pairs original)
+{
+    json_t *shown = json_object();
+
+    for (size_t i = 0; i < original.count; i++)
+        shown = with_member(shown, original.items[i].key, json_string(original.items[i].value));
     return shown;
 }
 
@@ -52,11 +64,8 @@ show_original(struct millrace_pairs original)
 {
     json_t *shown = json_object();
 
-    for (size_t i = 0; i < original.count; i++) {
-        const struct millrace_pair pair = original.items[i];
-
-        shown = with_text(shown, pair.key, connect_is_secret(pair) ? SETTINGS_MASK : pair.value);
-    }
+    for (size_t i = 0; i < original.count; i++)
+        shown = with_text(shown, original.items[i].key, original.items[i].value);
     return shown;
 }
 
@@ -95,8 +104,8 @@ with_texts(json_t *shown, const char *path, const struct node *node, bool secret
         const char *const text = items[i].text;
         const bool hidden = text == NULL || (secret && !is_bare_reference(text));
 
-        written = millrace_buffer_printf(&joined, "%s%s", i > 0 ? "," : "",
-                                         hidden ? SETTINGS_MASK : text);
+        written =
+            millrace_buffer_printf(&joined, "%s%s", i > 0 ? "," : "", hidden ? CONFIG_MASK : text);
     }
     shown = written ? with_text(shown, path, joined.data) : with_member(shown, path, NULL);
     millrace_buffer_release(&joined);
@@ -171,8 +180,10 @@ settings_show(const struct definition *definition)
 {
     const struct pipeline_config *const pipeline = definition->pipeline;
 
+    if (pipeline == NULL)
+        return show_invalid(definition->posted);
     if (definition->posted != NULL)
-        return show_posted(definition->posted);
+        return show_posted(pipeline->original);
     return with_text(pipeline->original.count > 0 ? show_original(pipeline->original)
                                                   : show_native(pipeline),
                      "name", definition->name);
@@ -204,11 +215,11 @@ merge_one(json_t *settings, const char *key, json_t *value, const json_t *presen
                              "%.200s is not a string; send a flat object of settings, with commas "
                              "between the items of a list",
                              key);
-    if (json_is_string(value) && strcmp(json_string_value(value), SETTINGS_MASK) == 0)
+    if (json_is_string(value) && strcmp(json_string_value(value), CONFIG_MASK) == 0)
         value = json_object_get(present, key);
     if (value == NULL)
         return millrace_fail(error, MILLRACE_INVALID,
-                             "%.200s is " SETTINGS_MASK ", but this connector has no such secret "
+                             "%.200s is " CONFIG_MASK ", but this connector has no such secret "
                              "yet; send the real value",
                              key);
     return json_object_set_new(settings, key, as_string(value)) == 0 ? MILLRACE_OK

@@ -5,9 +5,6 @@
 
 #include "fleet/definition.h"
 
-/* What stands for a secret, in both directions. */
-#define SETTINGS_MASK "[hidden]"
-
 /* The value, or the mask. NULL if memory has run out. */
 json_t *setting_show(const char *key, const json_t *value);
 

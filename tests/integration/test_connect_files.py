@@ -324,3 +324,9 @@ def test_check_refuses_what_could_not_work(rig: Rig) -> None:
         keys = settings(rig, f"name=other\n{CONSUMER}group.id=g\n{topics}")
         log = rig.millrace("check", *first, rig.write("b.json", json.dumps(keys)), status=status)
         assert ("give each its own group" in log.stderr) == (status == 2)
+
+
+def test_import_hides_a_password_that_only_looks_like_a_placeholder(rig: Rig) -> None:
+    child = imported(rig, "password=${a:hunter2}")
+    assert "hunter2" not in child.stdout + child.stderr
+    assert ":password}" in child.stdout

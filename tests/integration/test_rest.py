@@ -219,7 +219,9 @@ def test_posted_settings_read_only_what_the_worker_allows(rig: Rig) -> None:
     allowed = rig.write("allowed/secrets", f"password={SECRET}")
     private = rig.write("private", f"password={SECRET}")
     providers = (
-        "config.providers=file,env",
+        "config.providers=file,env,vault",
+        "config.providers.vault.class=FileConfigProvider",
+        "config.providers.vault.param.allowed.paths=@directory@/allowed",
         "config.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigProvider",
         "config.providers.file.class=org.apache.kafka.common.config.provider.FileConfigProvider",
         "config.providers.file.param.allowed.paths=@directory@/allowed",
@@ -233,6 +235,9 @@ def test_posted_settings_read_only_what_the_worker_allows(rig: Rig) -> None:
         {"millrace.kafka.plugin.library.paths": library},
     ):
         assert create_stopped(daemon, "a", **refused)[0] == 400, refused
+    for password, shown in ((f"${{vault:{allowed}:password}}",) * 2, (f"${{a:{SECRET}}}", MASK)):
+        assert create_stopped(daemon, "b", password=password)[1]["config"]["password"] == shown
+        assert daemon.call("DELETE", "/connectors/b")[0] == 204
     reference = f"${{file:{allowed}:password}}"
     # An unknown key only warns. Had librdkafka been given this one, the connector would not run.
     unknown = {"consumer.override.plugin.library.paths": library}

@@ -156,6 +156,8 @@ secrets_are_told_from_the_rest(void **state)
     static const struct millrace_pair secret[] = {
         {"password", "x"},
         {"password", "x${env:A}"},
+        {"password", "${a:b}"},
+        {"jdbcConnectionProperties", "http_header_Authorization=Bearer x"},
         {OVERRIDE "sasl.jaas.config", "x"},
         {"value.converter.basic.auth.user.info", "${env:U}:x"},
         {"value.converter.schema.registry.url", "https://u:x@registry"},
