@@ -50,6 +50,62 @@ share_an_item(struct millrace_list a, struct millrace_list b)
     return false;
 }
 
+/* Takes the next HOST:PORT off a text that has several, without any scheme before it. */
+static bool
+next_address(const char **text, struct millrace_text *address)
+{
+    *text += strspn(*text, ", ");
+
+    const size_t length = strcspn(*text, ", ");
+    const char *const slash = memrchr(*text, '/', length);
+    const char *const start = slash != NULL ? slash + 1 : *text;
+
+    *text += length;
+    *address = (struct millrace_text){start, (size_t)(*text - start)};
+    return length > 0;
+}
+
+static bool
+names_address(struct millrace_list brokers, struct millrace_text wanted)
+{
+    struct millrace_text address;
+
+    for (size_t i = 0; i < brokers.count; i++) {
+        for (const char *rest = brokers.items[i]; next_address(&rest, &address);) {
+            if (millrace_text_equal_fold(address, wanted))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool
+share_a_broker(struct millrace_list a, struct millrace_list b)
+{
+    struct millrace_text address;
+
+    for (size_t i = 0; i < a.count; i++) {
+        for (const char *rest = a.items[i]; next_address(&rest, &address);) {
+            if (names_address(b, address))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether `a` names the group that `b` is in, by its setting or by default. */
+static bool
+names_group_of(const struct pipeline_config *a, const struct pipeline_config *b)
+{
+    static const char prefix[] = "millrace-";
+    const char *const named = text_of(a, "group");
+
+    if (named == NULL || text_of(b, "group") != NULL)
+        return same_text(named, text_of(b, "group"));
+    return strncmp(named, prefix, strlen(prefix)) == 0 &&
+           same_text(named + strlen(prefix), b->name);
+}
+
 static bool
 matches_a_topic(const struct pipeline_config *with_pattern, struct millrace_list topics)
 {
@@ -88,8 +144,8 @@ bool
 pipelines_overlap(const struct pipeline_config *a, const struct pipeline_config *b)
 {
     return same_text(a->source.plugin->name, b->source.plugin->name) &&
-           same_text(text_of(a, "group"), text_of(b, "group")) &&
-           share_an_item(list_of(a, "brokers"), list_of(b, "brokers")) &&
+           (names_group_of(a, b) || names_group_of(b, a)) &&
+           share_a_broker(list_of(a, "brokers"), list_of(b, "brokers")) &&
            (share_an_item(list_of(a, "topics"), list_of(b, "topics")) ||
             same_text(text_of(a, "topics_regex"), text_of(b, "topics_regex")) ||
             matches_a_topic(a, list_of(b, "topics")) || matches_a_topic(b, list_of(a, "topics")));

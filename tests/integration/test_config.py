@@ -77,3 +77,19 @@ def test_several_files_make_one_configuration(rig: Rig) -> None:
     log = rig.millrace("check", first, clash, status=2).stderr
     assert f"{clash}:1: memory applies to the whole process, and {first}:1 sets" in log
     assert f'{clash}:3: the pipeline at {first}:3 already has the name "a"' in log
+
+
+def test_two_pipelines_may_not_read_a_topic_in_one_group(rig: Rig) -> None:
+    def reader(name: str, settings: str) -> str:
+        source = f'source = {{ plugin = "kafka"; topics = "t"; {settings} }};'
+        return f'{{ name = "{name}"; {source} value = "json"; sink = "file"; }}'
+
+    first = reader("a", 'brokers = "127.0.0.1:1, 127.0.0.1:2";')
+    for settings, status in (
+        ('brokers = ["PLAINTEXT://127.0.0.1:2"]; group = "millrace-a";', 2),
+        ('brokers = "127.0.0.1:20"; group = "millrace-a";', 0),
+        ('brokers = "127.0.0.1:2"; group = "a";', 0),
+    ):
+        file = configure(rig, first, reader("b", settings))
+        log = rig.millrace("check", file, status=status).stderr
+        assert ("give each its own group" in log) == (status == 2)
