@@ -124,7 +124,7 @@ def test_worker_blocked_on_a_mark_does_not_hold_up_its_group(rig: Rig):
     first = rig.start("run", file)
     rig.wait_until("it blocks", lambda: "cannot read" in first.stderr)
     second = rig.start("run", file)
-    rig.wait_until("the other's partitions are stored", lambda: rig.count() >= 100, 30)
+    rig.wait_until("the other's partitions are stored", lambda: rig.count() >= 100)
     rig.stop(first)
     rig.stop(second)
     assert rig.sql("SELECT countIf(id % 3 = 0) FROM @table@") == "0"

@@ -239,7 +239,7 @@ def test_topic_deleted_and_made_anew_while_running(rig: Rig, count):
     time.sleep(0.2)
     rig.create_topic()
     rig.produce_ids(range(100, 100 + count))
-    rig.wait_until("the new topic is stored", lambda: rig.count() >= 20 + count, 40)
+    rig.wait_until("the new topic is stored", lambda: rig.count() >= 20 + count)
     rig.stop(daemon)
     rig.expect_ids([*range(20), *range(100, 100 + count)])
 

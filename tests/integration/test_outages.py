@@ -12,7 +12,7 @@ from lab import EXACTLY_ONCE, WINDOW, Fault, Rig, free_port
 pytestmark = pytest.mark.threads
 
 QUICK = 'buffer = { time = "100ms"; };'
-IMPATIENT = ["session.timeout.ms=2000", "max.poll.interval.ms=2000", "heartbeat.interval.ms=200"]
+IMPATIENT = ["session.timeout.ms=4000", "max.poll.interval.ms=4000", "heartbeat.interval.ms=200"]
 
 
 def prepare(rig: Rig):

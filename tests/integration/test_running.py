@@ -45,6 +45,7 @@ def test_a_reload_restarts_only_what_changed(rig: Rig) -> None:
         feeds[name].write(lines([2]))
         await_output(rig, file, lines([2]))
 
+    rig.wait_until("the removed one has ended", lambda: "gone" not in daemon.pipelines())
     assert output(rig, "same.out") == ""
     shares = {name: row["memory_share_bytes"] for name, row in daemon.pipelines().items()}
     assert shares.keys() == {"same", "changed", "new"}
@@ -242,13 +243,14 @@ def test_the_service_manager_hears_each_step_and_misses_a_stuck_worker(rig: Rig)
         listen().clear()
         daemon.child.signal(signal.SIGHUP)
         await_word("READY=1")
-        return heard
+        return heard.copy()
 
     assert any(word.startswith("RELOADING=1\nMONOTONIC_USEC=") for word in reload())
 
+    false_alarms = daemon.child.stderr.count("a worker has been stuck")  # on a busy machine
     rig.write("hold", "")
     inlet.write(lines([1]))
-    daemon.await_log("a worker has been stuck")
+    daemon.await_log("a worker has been stuck", false_alarms + 1)
     rig.wait_until("a turn of the loop feeds nothing", lambda: "WATCHDOG=1" not in reload())
     assert "WATCHDOG=1" not in reload() + reload()
     (rig.directory / "hold").unlink()

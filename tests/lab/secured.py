@@ -133,10 +133,12 @@ class SecuredKafka(Kafka):
         kind = admin.ScramCredentialInfo(admin.ScramMechanism[mechanism.replace("-", "_")], 4096)
         change = admin.UserScramCredentialUpsertion(user, kind, password.encode())
         self.admin.alter_user_scram_credentials([change])[user].result()
+        # Nothing shows when the broker has the password, but it applies changes in their order.
+        self.allow(user, "Describe", "group", f"after-a-password-{time.monotonic_ns()}")
 
     def allow(self, user: str, operation: str, resource: str, name: str) -> None:
         """`operation` and `resource` are spelt as for kafka-acls: "DescribeConfigs", "topic"."""
-        binding = admin.AclBinding(
+        terms = (
             admin.ResourceType[resource.upper()],
             name,
             admin.ResourcePatternType.LITERAL,
@@ -145,7 +147,14 @@ class SecuredKafka(Kafka):
             admin.AclOperation[operation.replace("Configs", "_Configs").upper()],
             admin.AclPermissionType.ALLOW,
         )
+        binding = admin.AclBinding(*terms)
         self.admin.create_acls([binding])[binding].result()
+        # The broker learns of it a moment after the controller has answered.
+        deadline = time.monotonic() + 60
+        while not self.admin.describe_acls(admin.AclBindingFilter(*terms)).result():
+            if time.monotonic() > deadline:
+                raise LabError(f"the broker has not applied {binding}")
+            time.sleep(0.01)
 
     def message_limit(self, topic: str) -> int:
         resource = admin.ConfigResource(admin.ResourceType.TOPIC, topic)
