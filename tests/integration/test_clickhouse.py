@@ -119,7 +119,8 @@ def test_the_year_9999_is_stored_only_by_a_server_that_can_show_it(rig: Rig):
 def test_a_type_error_with_no_alter_behind_it_blocks(rig: Rig):
     prepare(rig)
     fault = rig.proxy.inject(Fault("refuse", rig.table, times=2, code=53))
-    run = rig.millrace("run", "--until-end", rig.config(DEAD_LETTERS, url=rig.proxy.url))
+    file = rig.config(DEAD_LETTERS, 'buffer = { time = "1m"; };', url=rig.proxy.url)
+    run = rig.millrace("run", "--until-end", file)
     assert "mend this on the server" in run.stderr
     assert set(fault.tokens) == set(rig.proxy.tokens)
     rig.expect_ids(range(10))
@@ -134,7 +135,7 @@ def test_each_missing_thing_is_named_with_its_remedy(rig: Rig):
     rig.sql("CREATE DATABASE @database@", database="default")
     await_log(rig, daemon, "create the table")
     rig.create_table(clauses=WINDOW)
-    rig.wait_until("the rows are stored", rig.count)
+    rig.wait_until("the rows are committed", lambda: rig.committed() == 10)
     rig.stop(daemon)
     rig.expect_ids(range(10))
 

@@ -9,6 +9,7 @@ from lab import DEAD_LETTERS, EXACTLY_ONCE, WINDOW, ClickHouseServer, Fault, Fau
 from lab.web import Exchange
 
 IDS = range(10)
+ONE_BATCH = 'buffer = { time = "1m"; };'  # inserts are counted, so no stall may seal one early
 
 
 class Gateway(FaultProxy):
@@ -39,8 +40,9 @@ def prepare(rig: Rig) -> None:
 def test_inserts_name_their_token_and_share_a_connection(rig: Rig):
     prepare(rig)
     gateway = Gateway(rig)
+    buffer = 'buffer = { rows = 2; time = "1m"; };'
     sink = 'settings = ["max_threads=1"];'
-    file = rig.config(EXACTLY_ONCE, "buffer = { rows = 2; };", url=gateway.url, sink=sink)
+    file = rig.config(EXACTLY_ONCE, buffer, url=gateway.url, sink=sink)
     rig.millrace("run", "--until-end", file)
     assert len({insert["insert_deduplication_token"] for insert in gateway.inserts}) == 5
     assert len(gateway.clients) == 1
@@ -75,7 +77,7 @@ def test_only_a_whole_and_empty_200_is_a_success(rig: Rig):
 
     prepare(rig)
     gateway = Gateway(rig, answer)
-    file = rig.config(EXACTLY_ONCE, DEAD_LETTERS, url=gateway.url)
+    file = rig.config(EXACTLY_ONCE, DEAD_LETTERS, ONE_BATCH, url=gateway.url)
     assert "redirects are not followed" in rig.millrace("run", "--until-end", file).stderr
     rig.expect_ids(IDS)
     assert len({insert["query_id"] for insert in gateway.inserts}) == 6
@@ -86,7 +88,7 @@ def test_libcurl_never_repeats_an_insert_by_itself(rig: Rig):
     prepare(rig)
     gateway = Gateway(rig)
     gateway.inject(Fault("lose-reply", rig.table, times=2))
-    run = rig.millrace("run", "--until-end", rig.config(EXACTLY_ONCE, url=gateway.url))
+    run = rig.millrace("run", "--until-end", rig.config(EXACTLY_ONCE, ONE_BATCH, url=gateway.url))
     assert "closed without a reply" in run.stderr
     assert len({insert["query_id"] for insert in gateway.inserts}) == len(gateway.inserts) == 3
     rig.expect_ids(IDS)
@@ -106,7 +108,7 @@ def test_a_setting_that_an_older_server_lacks_is_left_out(rig: Rig):
 
     prepare(rig)
     gateway = Gateway(rig, refuse)
-    rig.millrace("run", "--until-end", rig.config(EXACTLY_ONCE, url=gateway.url))
+    rig.millrace("run", "--until-end", rig.config(EXACTLY_ONCE, ONE_BATCH, url=gateway.url))
     rig.expect_ids(IDS)
     first, second = gateway.inserts
     assert first.keys() - second.keys() == {"use_strict_insert_block_limits"}
@@ -119,18 +121,19 @@ def test_failover_passes_a_server_that_is_down_and_one_that_is_silent(rig: Rig):
     down.down = True
     fault = silent.inject(Fault("hold-reply", rig.table))
     urls = [down.url, silent.url, sound.url]
-    file = rig.config(EXACTLY_ONCE, url=urls, sink='insert_timeout = "2s";')
+    file = rig.config(EXACTLY_ONCE, ONE_BATCH, url=urls, sink='insert_timeout = "2s";')
     rig.millrace("run", "--until-end", file)
     rig.expect_ids(IDS)
     assert down.requests > 0
-    assert fault.tokens == sound.tokens != []
+    # A busy server may take the two seconds as well, and be sent the batch again.
+    assert set(fault.tokens) == set(sound.tokens) != set()
 
 
 def test_asynchronous_inserts_are_honoured_only_where_safe(rig: Rig):
     prepare(rig)
     gateway = Gateway(rig)
     sink = 'settings = ["async_insert=1", "wait_for_async_insert=1"];'
-    file = rig.config(EXACTLY_ONCE, url=gateway.url, sink=sink)
+    file = rig.config(EXACTLY_ONCE, ONE_BATCH, url=gateway.url, sink=sink)
     gateway.inject(Fault("lose-reply", rig.table))
     rig.millrace("run", "--until-end", file)
     rig.sql("CREATE MATERIALIZED VIEW v ENGINE = Null AS SELECT id FROM @table@")

@@ -10,6 +10,7 @@ from lab import DEAD_LETTERS, EXACTLY_ONCE, WINDOW, Fault, Record, Rig
 
 BY_FIELD = 'transforms = ({ plugin = "extract-topic"; field_name = "to"; });'
 QUICK = 'buffer = { time = "100ms"; };'
+ONE_BATCH = 'buffer = { time = "1m"; };'
 SPLIT = 'database_separator = ".";'
 REJECT = 'unknown_table = "reject";'
 
@@ -46,7 +47,7 @@ def test_names_are_split_and_then_mapped(rig: Rig):
     own = rig.database
     send(rig, ["t", f"{own}.t", "alias", f"{other}.t", f"{other}.alias", "x.y.z", ".t", "t."])
     sink = f'{SPLIT} tables = ["alias=t"];'
-    rig.millrace("run", "--until-end", rig.config(EXACTLY_ONCE, BY_FIELD, sink=sink))
+    rig.millrace("run", "--until-end", rig.config(EXACTLY_ONCE, BY_FIELD, ONE_BATCH, sink=sink))
     assert rig.rows("SELECT id, _part FROM t") == [[n, "all_1_1_0"] for n in "012"]
     assert rig.rows(f"SELECT * FROM {other}.t") == [["3", f"{other}.t"], ["4", f"{other}.alias"]]
     assert [ids(rig, name) for name in ("`x.y.z`", "`.t`", "`t.`")] == [[5], [6], [7]]
@@ -96,7 +97,9 @@ def test_strays_cost_no_request_each(rig: Rig):
     create(rig, "t")
     rig.create_topic()
     send(rig, ("t" if n % 100 == 0 else f"stray'`{n}" for n in range(3000)))
-    file = rig.config(EXACTLY_ONCE, DEAD_LETTERS, BY_FIELD, url=rig.proxy.url, sink=REJECT)
+    file = rig.config(
+        EXACTLY_ONCE, DEAD_LETTERS, BY_FIELD, ONE_BATCH, url=rig.proxy.url, sink=REJECT
+    )
     assert "does not exist" in rig.millrace("run", "--until-end", file).stderr
     assert ids(rig, "t") == list(range(0, 3000, 100))
     assert refused(rig) == [n for n in range(3000) if n % 100 != 0]
