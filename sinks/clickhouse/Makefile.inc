@@ -18,26 +18,8 @@ sinks_clickhouse_libclickhouse_la_SOURCES = \
 	sinks/clickhouse/directory.h \
 	sinks/clickhouse/draft.c \
 	sinks/clickhouse/draft.h \
-	sinks/clickhouse/evolve/alter.c \
-	sinks/clickhouse/evolve/guess.c \
-	sinks/clickhouse/evolve/guess.h \
-	sinks/clickhouse/evolve/wishes.c \
-	sinks/clickhouse/evolve/wishes.h \
-	sinks/clickhouse/evolve/write.c \
 	sinks/clickhouse/failure.c \
 	sinks/clickhouse/failure.h \
-	sinks/clickhouse/guarantee/assess.c \
-	sinks/clickhouse/guarantee/assess.h \
-	sinks/clickhouse/guarantee/doubt.c \
-	sinks/clickhouse/guarantee/doubt.h \
-	sinks/clickhouse/guarantee/sql.c \
-	sinks/clickhouse/guarantee/sql.h \
-	sinks/clickhouse/guarantee/stability.c \
-	sinks/clickhouse/guarantee/stability.h \
-	sinks/clickhouse/guarantee/walk.c \
-	sinks/clickhouse/guarantee/walk.h \
-	sinks/clickhouse/guarantee/window.c \
-	sinks/clickhouse/guarantee/window.h \
 	sinks/clickhouse/http/address.c \
 	sinks/clickhouse/http/address.h \
 	sinks/clickhouse/http/body.c \
@@ -75,7 +57,10 @@ sinks_clickhouse_libclickhouse_la_SOURCES = \
 	sinks/clickhouse/text/text.h \
 	sinks/clickhouse/verify.c
 
+include sinks/clickhouse/cluster/Makefile.inc
 include sinks/clickhouse/debezium/Makefile.inc
+include sinks/clickhouse/evolve/Makefile.inc
+include sinks/clickhouse/guarantee/Makefile.inc
 include sinks/clickhouse/inspect/Makefile.inc
 include sinks/clickhouse/state/Makefile.inc
 

@@ -16,12 +16,14 @@ struct history {
 
     /* As `verify` last saw the table. */
     uint64_t identity;
+    uint64_t paths; /* see guarantee/replicas.h */
     bool async;
 
     /* The first attempt that may have stored rows, and the first whose outcome nobody told us. */
     bool exposed;
     int64_t exposed_ms;
     uint64_t exposed_identity; /* 0 if that attempt was another's */
+    uint64_t exposed_paths;    /* likewise */
     bool unanswered;
     int64_t unanswered_ms;
 

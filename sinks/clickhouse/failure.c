@@ -19,18 +19,26 @@ static const int transient_codes[] = {
     203, /* NO_FREE_CONNECTION */
     209, /* SOCKET_TIMEOUT */
     210, /* NETWORK_ERROR */
+    225, /* NO_ZOOKEEPER */
     236, /* ABORTED */
     241, /* MEMORY_LIMIT_EXCEEDED */
     242, /* TABLE_IS_READ_ONLY */
+    244, /* UNEXPECTED_ZOOKEEPER_ERROR */
     252, /* TOO_MANY_PARTS */
+    254, /* NO_ACTIVE_REPLICAS */
     279, /* ALL_CONNECTION_TRIES_FAILED */
     285, /* TOO_FEW_LIVE_REPLICAS */
     286, /* UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE */
     319, /* UNKNOWN_STATUS_OF_INSERT */
+    341, /* UNFINISHED */
     394, /* QUERY_WAS_CANCELLED */
     425, /* SYSTEM_ERROR */
     439, /* CANNOT_SCHEDULE_TASK */
     473, /* DEADLOCK_AVOIDED */
+    517, /* CANNOT_ASSIGN_ALTER */
+    529, /* NOT_A_LEADER */
+    667, /* NOT_INITIALIZED */
+    733, /* TABLE_IS_BEING_RESTARTED */
     745, /* SERVER_OVERLOADED */
     999, /* KEEPER_EXCEPTION */
 };
@@ -87,6 +95,8 @@ static const char *
 remedy_for_code(int code)
 {
     switch (code) {
+    case CODE_NO_SUCH_COLUMN:
+        return "unless an ALTER is still on its way to this replica or shard, add the column there";
     case CODE_UNKNOWN_TABLE:
         return "create the table, or correct the sink's table or tables";
     case CODE_UNKNOWN_DATABASE:

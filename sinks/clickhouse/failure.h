@@ -6,6 +6,7 @@
 #include "http/http.h"
 
 enum {
+    CODE_NO_SUCH_COLUMN = 16,
     CODE_ILLEGAL_COLUMN = 44,
     CODE_NOT_IMPLEMENTED = 48,
     CODE_UNKNOWN_TABLE = 60,
@@ -14,8 +15,7 @@ enum {
     CODE_SESSION_NOT_FOUND = 372,
     CODE_SESSION_IS_LOCKED = 373,
     CODE_SUSPICIOUS_TYPE = 455,
-    CODE_ACCESS_DENIED = 497,
-    CODE_CANNOT_ASSIGN_ALTER = 517
+    CODE_ACCESS_DENIED = 497
 };
 
 /* Whether the reply is whole, and of status 200 with no exception header. Its text is the caller's

@@ -117,7 +117,7 @@ sink_assess(void *self, const char *destination, struct millrace_assessment *ans
 {
     struct sink *const sink = self;
     struct destination table = {0};
-    const struct assessment *assessment = NULL;
+    struct assessment *assessment = NULL;
     enum millrace_status status =
         routes_follow(&sink->tables.routes, millrace_text_of(destination), &table, error);
 

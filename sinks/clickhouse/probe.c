@@ -69,13 +69,14 @@ make_copy(const struct probe *probe, struct millrace_error *error)
     return status;
 }
 
-/* Without the copy, its name is looked for in the user's default database. */
+/* Without the copy, its name is looked for in the user's default database. One that was made on
+ * a replica which lagged behind an ALTER lacks a column for as long as its session lasts. */
 static bool
 is_copy_out_of_reach(int code)
 {
     return code == CODE_UNKNOWN_TABLE || code == CODE_UNKNOWN_DATABASE ||
            code == CODE_ACCESS_DENIED || code == CODE_SESSION_NOT_FOUND ||
-           code == CODE_SESSION_IS_LOCKED;
+           code == CODE_SESSION_IS_LOCKED || code == CODE_NO_SUCH_COLUMN;
 }
 
 /* Sends the block, or else only its statement. PENDING if the copy was not reached. */

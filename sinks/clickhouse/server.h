@@ -49,7 +49,7 @@ enum millrace_status server_conclude(struct server *server, enum millrace_status
 
 struct query {
     const char *action; /* for errors; follows "cannot " */
-    size_t width;       /* of the answer */
+    size_t width;       /* of the answer; with 0, any text is an exception that came late */
     struct draft sql;
     struct draft parameters; /* optional */
 };

@@ -86,7 +86,7 @@ class FaultProxy(Server):
         elif fault := self._fault_for(exchange, body):
             _spoil(fault, upstream, exchange, body)
         else:
-            exchange.reply(*_forward(upstream, exchange, body))
+            exchange.reply(*forward(upstream, exchange, body))
 
     def _fault_for(self, exchange: Exchange, body: bytes) -> Fault | None:
         parameters = exchange.parameters
@@ -126,7 +126,7 @@ def _spoil(fault: Fault, upstream: str, exchange: Exchange, body: bytes) -> None
     if fault.kind == "cut-body":
         _forward_half(upstream, exchange, body)
     else:
-        _forward(upstream, exchange, body)
+        forward(upstream, exchange, body)
     fault.struck.set()
     if fault.kind == "hold-reply":
         fault.release.wait(_LONGEST_HOLD)
@@ -138,7 +138,7 @@ def _end_to_end(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(name, value) for name, value in headers if name.lower() not in _HOP_HEADERS]
 
 
-def _forward(
+def forward(
     upstream: str, exchange: Exchange, body: bytes
 ) -> tuple[int, bytes, list[tuple[str, str]]]:
     headers = dict(_end_to_end(exchange.headers.items()))

@@ -91,7 +91,7 @@ fill(struct assessment *assessment, struct server *server, struct millrace_text 
 
 enum millrace_status
 assessments_get(struct assessments *assessments, struct server *server, struct millrace_text table,
-                const struct assessment **assessment, struct millrace_error *error)
+                struct assessment **assessment, struct millrace_error *error)
 {
     struct assessment *const kept = index_find(&assessments->index, table);
 

@@ -8,11 +8,14 @@
 
 #include <millrace/extension/deduplication.h>
 
+struct replica_set;
+
 struct assessment {
     struct millrace_text name; /* the table's */
     struct millrace_assessment answer;
-    struct window *windows; /* of every table that an insert reaches */
-    uint64_t version;       /* of the table's definition */
+    struct window *windows;           /* of every table that an insert reaches */
+    uint64_t version;                 /* of the table's definition */
+    struct replica_set *replica_sets; /* see replicas.h */
     int64_t expiry_ms;
     struct millrace_arena arena;
 };
@@ -24,8 +27,7 @@ struct assessments {
 
 /* The result lasts until the next call that takes `assessments`. */
 enum millrace_status assessments_get(struct assessments *assessments, struct server *server,
-                                     struct millrace_text table,
-                                     const struct assessment **assessment,
+                                     struct millrace_text table, struct assessment **assessment,
                                      struct millrace_error *error);
 
 /* Forgets the table's assessment if it was made of another definition. */

@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "doubt.h"
 
+#include "replicas.h"
+
 #include <millrace/clock.h>
 
 #include <inttypes.h>
@@ -56,6 +58,7 @@ doubt_note_attempt(struct history *history, int64_t begun_ms, bool answered)
         history->exposed = true;
         history->exposed_ms = begun_ms;
         history->exposed_identity = history->identity;
+        history->exposed_paths = history->paths;
     }
     if (!answered && !history->unanswered) {
         history->unanswered = true;
@@ -114,6 +117,18 @@ check_window(struct review *review, const struct window *window)
                        "%" PRId64 " s ago",
                        place->database, place->table, window->seconds, review->age_seconds);
     return MILLRACE_OK;
+}
+
+static void
+check_shard(struct review *review)
+{
+    const struct block *const block = review->block;
+
+    if (replicas_differ(block->history.exposed_paths, block->history.paths))
+        (void)snprintf(review->repeat_reason, sizeof review->repeat_reason,
+                       "an earlier attempt went to a table that is no replica of %s.%s at %s",
+                       database_of(review->server->options, block->name), block->name.data,
+                       server_endpoint(review->server)->address.label);
 }
 
 static void
@@ -196,6 +211,7 @@ review_marked(struct review *review, const struct assessment *assessment, int64_
     enum millrace_status status = MILLRACE_OK;
 
     check_foreign_cuts(review);
+    check_shard(review);
     for (const struct window *window = assessment->windows; window != NULL; window = window->next) {
         history->may_lose = history->may_lose || (interrupted && !window->replicated);
         if (status == MILLRACE_OK && review->repeat_reason[0] == '\0')
@@ -218,15 +234,13 @@ doubt_review(struct server *server, struct assessments *assessments,
              struct millrace_shipment *shipment, struct block *block, int64_t server_started_ms)
 {
     struct history *const history = &block->history;
-    const struct assessment *assessment = NULL;
+    struct assessment *assessment = NULL;
 
     begin_history(history, shipment);
-    if (!history->exposed)
-        return MILLRACE_OK;
     if (!shipment->marked) {
         /* At least once: rather repeat the rows than have them dropped by a token that outlived
          * them. */
-        if (server_started_ms > history->exposed_ms) {
+        if (history->exposed && server_started_ms > history->exposed_ms) {
             history->token_salt = millrace_wall_ms();
             history->exposed = false;
             history->unanswered = false;
@@ -234,9 +248,12 @@ doubt_review(struct server *server, struct assessments *assessments,
         return MILLRACE_OK;
     }
 
-    const enum millrace_status status =
+    enum millrace_status status =
         assessments_get(assessments, server, block->name, &assessment, &shipment->error);
-    if (status != MILLRACE_OK)
+    if (status == MILLRACE_OK)
+        status = replicas_identify(assessment, server, history->identity, &history->paths,
+                                   &shipment->error);
+    if (status != MILLRACE_OK || !history->exposed)
         return status;
 
     struct review review = {

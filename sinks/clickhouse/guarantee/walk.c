@@ -214,14 +214,9 @@ check_window(const struct walk *walk, const struct stop *stop, const struct mill
 static enum millrace_status
 visit_shards(struct walk *walk, const struct stop *stop, struct millrace_text engine)
 {
-    struct millrace_arena *const arena = &walk->assessment->arena;
-    struct place local = {
-        .cluster = token_value(sql_peek(sql_engine_argument(engine, 0)), arena),
-        .database = token_value(sql_peek(sql_engine_argument(engine, 1)), arena),
-        .table = token_value(sql_peek(sql_engine_argument(engine, 2)), arena),
-    };
+    struct place local;
 
-    if (local.cluster == NULL || local.database == NULL || local.table == NULL)
+    if (!place_of_shards(&local, engine, &walk->assessment->arena))
         return millrace_fail_memory(walk->error);
     if (local.database[0] == '\0')
         return fault(walk,

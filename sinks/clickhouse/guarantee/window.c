@@ -8,35 +8,6 @@
 #define ASSUMED_REPLICATED_PARTS 1000
 #define ASSUMED_REPLICATED_SECONDS 3600
 
-enum engine_kind
-engine_kind(const char *engine)
-{
-    if (strstr(engine, "MergeTree") != NULL)
-        return strncmp(engine, "Replicated", 10) == 0 || strncmp(engine, "Shared", 6) == 0
-                   ? ENGINE_REPLICATED
-                   : ENGINE_PLAIN;
-    if (strcmp(engine, "Distributed") == 0)
-        return ENGINE_DISTRIBUTED;
-    if (strcmp(engine, "Null") == 0)
-        return ENGINE_NULL;
-    if (strcmp(engine, "MaterializedView") == 0)
-        return ENGINE_VIEW;
-    return ENGINE_OTHER;
-}
-
-void
-place_select(const struct place *place, struct query *query, const char *columns,
-             const char *system_table)
-{
-    if (place->cluster == NULL) {
-        draft_add(&query->sql, "SELECT $ FROM system.$", columns, system_table);
-        return;
-    }
-    draft_add(&query->sql, "SELECT $ FROM clusterAllReplicas(?, system.$)", columns, place->cluster,
-              system_table);
-    draft_add(&query->parameters, "&skip_unavailable_shards=1");
-}
-
 /* Leaves `value` as it is if the server will not say. */
 static enum millrace_status
 read_setting(const struct window *window, struct server *server, struct millrace_text engine_full,

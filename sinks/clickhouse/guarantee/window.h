@@ -3,31 +3,9 @@
 #ifndef CLICKHOUSE_WINDOW_H
 #define CLICKHOUSE_WINDOW_H
 
-#include "../server.h"
+#include "../cluster/place.h"
 
 #define RECOMMENDED_WINDOW 10000
-
-enum engine_kind {
-    ENGINE_PLAIN,      /* of the MergeTree family, on one server */
-    ENGINE_REPLICATED, /* Replicated or Shared */
-    ENGINE_DISTRIBUTED,
-    ENGINE_NULL,
-    ENGINE_VIEW,
-    ENGINE_OTHER
-};
-
-enum engine_kind engine_kind(const char *engine);
-
-/* Where a table is. */
-struct place {
-    const char *cluster; /* NULL on the server that the sink talks to */
-    const char *database;
-    const char *table;
-};
-
-/* Appends "SELECT columns FROM" the named system table, as all of the place's servers have it. */
-void place_select(const struct place *place, struct query *query, const char *columns,
-                  const char *system_table);
 
 /* A table that keeps rows, and tokens with them. */
 struct window {

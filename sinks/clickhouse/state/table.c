@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "table.h"
 
+#include "../cluster/ddl.h"
 #include "../failure.h"
 
 #define STRICTLY "&keeper_map_strict_mode=1&async_insert=0"
@@ -32,21 +33,17 @@ static enum millrace_status
 create_table(struct server *server, struct millrace_error *error)
 {
     const struct options *const options = server->options;
-    struct query query = {.action = "create the state table", .width = 1};
-    struct rows rows = {0};
+    struct query query = {.action = "create the state table"};
 
-    draft_add(&query.parameters, "&distributed_ddl_output_mode=none&data_type_default_nullable=0");
     draft_add(&query.sql, "CREATE TABLE IF NOT EXISTS ");
     add_table(&query.sql, options);
-    if (options->state_cluster != NULL)
-        draft_add(&query.sql, " ON CLUSTER ?", options->state_cluster);
+    ddl_add_cluster(&query.sql, options->state_cluster);
     draft_add(&query.sql,
               " (`key` String, minOffset Int64, maxOffset Int64, state String)"
               " ENGINE = KeeperMap(?) PRIMARY KEY `key`",
               options->state_path);
 
-    const enum millrace_status status = server_query(server, &query, &rows, error);
-    rows_release(&rows);
+    const enum millrace_status status = ddl_run(server, &query, "state_cluster", error);
     if (status == MILLRACE_BLOCKED && strstr(error->message, "keeper_map_path_prefix") != NULL)
         return millrace_fail(error, status,
                              "%s has KeeperMap switched off; give the server a Keeper and a "
@@ -179,10 +176,7 @@ run_write(struct server *server, struct query *query, struct millrace_error *err
     draft_add(&query->parameters, STRICTLY);
 
     enum millrace_status status = run(server, query, &answer, error);
-    if (answer.count > 0)
-        status = millrace_fail(error, MILLRACE_TRANSIENT, "cannot %s: %.600s", query->action,
-                               rows_at(&answer, 0)[0].data);
-    else if (status != MILLRACE_OK && lost_race(server, error))
+    if (status != MILLRACE_OK && lost_race(server, error))
         status = millrace_fail(error, MILLRACE_TRANSIENT,
                                "someone else has written to the state table, as a former owner of "
                                "the partitions may; starting again from what it holds");
@@ -194,7 +188,7 @@ enum millrace_status
 state_table_insert(struct server *server, const struct state_row *rows, size_t count,
                    struct millrace_error *error)
 {
-    struct query query = {.action = "add to the state table", .width = 1};
+    struct query query = {.action = "add to the state table"};
 
     if (count == 0)
         return MILLRACE_OK;
@@ -236,7 +230,7 @@ enum millrace_status
 state_table_update(struct server *server, const struct state_row *rows, size_t count,
                    struct millrace_error *error)
 {
-    struct query query = {.action = "update the state table", .width = 1};
+    struct query query = {.action = "update the state table"};
     struct draft *const sql = &query.sql;
 
     if (count == 0)
