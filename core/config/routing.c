@@ -119,6 +119,6 @@ routing_hash_set(struct pipeline_config *pipeline, struct millrace_arena *arena)
     }
     if (!add_stage(&pipeline->sink, arena, &hash))
         return false;
-    pipeline->routing_hash = hash != 0 ? hash : 1;
+    pipeline->routing_hash = hash | 1; /* in a mark, zero stands for none */
     return true;
 }

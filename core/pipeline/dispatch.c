@@ -62,7 +62,7 @@ dispatch_load(struct dispatch *dispatch, struct convoy convoy, struct load *load
         } else {
             parcel->load = &loads[batch->lane];
             if (parcel->load->destinations.count > 1)
-                batch->routing_hash = dispatch->shared->routing_hash;
+                batch->routing_hash = dispatch->shared->config->routing_hash;
         }
         parcel->batch = batch;
         parcel->shipment = (struct millrace_shipment){

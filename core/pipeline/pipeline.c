@@ -47,7 +47,6 @@ init_shared(struct shared *shared, const struct pipeline_config *config,
 {
     shared->config = config;
     shared->options = options;
-    shared->routing_hash = config->routing_hash | 1;
     shared->host = (struct millrace_host){
         .pipeline = config->name,
         .workers = (uint32_t)config->workers,

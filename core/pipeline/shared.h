@@ -14,7 +14,6 @@ struct shared {
     const struct pipeline_config *config;
     const struct run_options *options;
     struct buffer_limits limits; /* as configured, or lower if memory is short */
-    uint64_t routing_hash;       /* the configuration's, but never zero */
     struct millrace_host host;   /* the model of every instance's host */
     struct tally tally;
     struct guarantee guarantee;

@@ -235,29 +235,31 @@ collect(struct worker *worker, struct moment now)
     protocol_attempted(&worker->protocol, now, status == MILLRACE_OK);
 }
 
+/* Whether a trouble is no longer worth waiting out, so long after being asked to stop. */
+static bool
+is_hopeless(const struct trouble *trouble, int64_t waited_ms)
+{
+    return trouble->status == MILLRACE_BLOCKED ||
+           (trouble->status == MILLRACE_TRANSIENT && waited_ms >= STOP_RETRYING_AFTER_MS);
+}
+
 /* Once asked to stop: whether to, with or without everything stored. */
 static bool
-time_to_stop(struct worker *worker, struct moment now)
+time_to_stop(const struct worker *worker, struct moment now)
 {
     const struct trouble *const troubles = worker->health.troubles;
-    const int64_t asked_ms = worker->stop_by_ms - STOP_WITHIN_MS;
-    bool hopeless = now.steady_ms >= worker->stop_by_ms;
+    const int64_t waited_ms = now.steady_ms - (worker->stop_by_ms - STOP_WITHIN_MS);
+    const bool stuck = is_hopeless(&troubles[CONCERN_DELIVERY], waited_ms) ||
+                       is_hopeless(&troubles[CONCERN_LEDGER], waited_ms);
 
     if (protocol_settled(&worker->protocol))
         return true;
-    for (size_t i = 0; i < CONCERN_KINDS && !worker->courier.busy; i++) {
-        const bool in_the_way = i == CONCERN_DELIVERY || i == CONCERN_LEDGER;
-
-        if (in_the_way && troubles[i].status == MILLRACE_BLOCKED)
-            hopeless = true;
-        if (in_the_way && troubles[i].status == MILLRACE_TRANSIENT)
-            hopeless = hopeless || now.steady_ms >= asked_ms + STOP_RETRYING_AFTER_MS;
-    }
-    if (hopeless)
-        millrace_log(&worker->host, MILLRACE_WARNING,
-                     "stopping with records that could not be stored and committed; the next run "
-                     "begins with them");
-    return hopeless;
+    if (waited_ms < STOP_WITHIN_MS && (worker->courier.busy || !stuck))
+        return false;
+    millrace_log(&worker->host, MILLRACE_WARNING,
+                 "stopping with records that could not be stored and committed; the next run "
+                 "begins with them");
+    return true;
 }
 
 static int
@@ -413,7 +415,7 @@ connect_parts(struct worker *worker, struct shared *shared)
         .ledger = shared->config->ledger == LEDGER_KEEPERMAP ? state_ledger(&worker->keeper.state)
                                                              : offsets_ledger(&worker->offsets),
         .limits = shared->limits,
-        .routing_hash = shared->routing_hash,
+        .routing_hash = shared->config->routing_hash,
         .marking = guarantee_uses_marks(&shared->guarantee),
     };
     protocol_init(&worker->protocol, &setup);
