@@ -60,6 +60,8 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/keeper.h \
 	core/pipeline/lag.c \
 	core/pipeline/lag.h \
+	core/pipeline/letter.c \
+	core/pipeline/letter.h \
 	core/pipeline/load.c \
 	core/pipeline/load.h \
 	core/pipeline/meter.c \

@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "pipeline/bisect.h"
 
+#include "pipeline/letter.h"
 #include "pipeline/rebuild.h"
 #include "pipeline/refusal.h"
 
@@ -134,7 +135,7 @@ gather(void *context, const struct millrace_message *message, struct millrace_er
     if (verdicts_find(&search->parcel->verdicts, &message->origin) != NULL)
         return MILLRACE_OK;
 
-    struct millrace_letter *const copy = refusal_letter(&search->arena, NULL, message, NULL);
+    struct millrace_letter *const copy = letter_new(&search->arena, NULL, message, NULL);
     if (copy == NULL)
         return millrace_fail_memory(error);
 
@@ -148,7 +149,7 @@ gather(void *context, const struct millrace_message *message, struct millrace_er
     };
     if (!millrace_buffer_append(&search->stretch, &kept, sizeof kept))
         return millrace_fail_memory(error);
-    search->stretch_bytes += sizeof kept + refusal_letter_size(copy);
+    search->stretch_bytes += sizeof kept + letter_size(copy);
     return search->stretch_bytes < STRETCH_BYTES ? MILLRACE_OK : search_stretch(search, error);
 }
 

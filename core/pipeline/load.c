@@ -3,6 +3,7 @@
 #include "pipeline/load.h"
 
 #include "pipeline/heap.h"
+#include "pipeline/letter.h"
 #include "pipeline/refusal.h"
 
 #include <millrace/extension/discards.h>
@@ -127,7 +128,7 @@ keep_letter(struct load *load, const struct millrace_message *message,
             const struct objection *objection)
 {
     struct millrace_letter *const letter =
-        refusal_letter(&load->refusal_arena, &load->chain->host, message, objection);
+        letter_new(&load->refusal_arena, &load->chain->host, message, objection);
 
     if (letter == NULL)
         return false;
@@ -136,7 +137,7 @@ keep_letter(struct load *load, const struct millrace_message *message,
     else
         load->last_letter->next = letter;
     load->last_letter = letter;
-    load->refusal_bytes += refusal_letter_size(letter);
+    load->refusal_bytes += letter_size(letter);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "pipeline/rebuild.h"
 
 #include "pipeline/checksum.h"
+#include "pipeline/letter.h"
 #include "pipeline/refusal.h"
 
 #include <inttypes.h>
@@ -218,7 +219,7 @@ rebuild_later(struct dispatch *dispatch, struct parcel *parcel, struct millrace_
      * sink would then drop it unnoticed along with the rest. */
     for (; letter != NULL; letter = letter->next) {
         if (letter->posted &&
-            !verdicts_put(&parcel->verdicts, &letter->origin, refusal_letter_reason(letter), true))
+            !verdicts_put(&parcel->verdicts, &letter->origin, letter_reason(letter), true))
             return millrace_fail_memory(error);
     }
     verdicts_sort(&parcel->verdicts);

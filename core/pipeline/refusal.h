@@ -1,4 +1,4 @@
-/* Saying that a message was refused: in the log, in a dead letter, or by stopping.
+/* Saying that a message was refused: in the log, or by stopping.
  * SPDX-License-Identifier: Apache-2.0 */
 #ifndef CORE_PIPELINE_REFUSAL_H
 #define CORE_PIPELINE_REFUSAL_H
@@ -6,11 +6,12 @@
 #include "pipeline/chain.h"
 #include "pipeline/pipeline.h"
 
-#include <millrace/extension/dead-letters.h>
-
 #define REFUSAL_TEXT_SIZE (2 * sizeof(struct millrace_error))
 /* Leaves an error's message room for the words around the command. */
 #define REFUSAL_COMMAND_SIZE 600
+
+/* Field and reason. */
+void refusal_reason(char *text, size_t size, const struct objection *objection);
 
 /* Topic, partition, offset, field and reason. */
 void refusal_describe(char text[static REFUSAL_TEXT_SIZE], const struct millrace_origin *origin,
@@ -30,18 +31,5 @@ void refusal_explain_block(const char *pipeline, const struct run_options *optio
 /* The command that moves this pipeline, as far as its target. */
 void refusal_suggest_reset(char command[static REFUSAL_COMMAND_SIZE], const char *pipeline,
                            const struct run_options *options);
-
-/* A copy of the message in `arena`, with the headers that Kafka Connect gives a dead letter. With
- * no objection, a plain copy. NULL if memory has run out. */
-struct millrace_letter *refusal_letter(struct millrace_arena *arena,
-                                       const struct millrace_host *host,
-                                       const struct millrace_message *message,
-                                       const struct objection *objection);
-
-/* Why the message was refused, for a letter made with an objection. */
-const char *refusal_letter_reason(const struct millrace_letter *letter);
-
-/* About how much memory it takes. */
-size_t refusal_letter_size(const struct millrace_letter *letter);
 
 #endif
