@@ -39,6 +39,7 @@ sources_source_kafka_la_SOURCES = \
 	sources/kafka/subscription.h \
 	sources/kafka/throttle.c \
 	sources/kafka/throttle.h \
+	sources/kafka/trouble.c \
 	sources/kafka/unpack.c
 sources_source_kafka_la_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS) $(KAFKA_CODEC_CFLAGS) $(WEB_JSON_CFLAGS)
 sources_source_kafka_la_LIBADD = $(LIBWEB_JSON) $(LIBMILLRACE) $(RDKAFKA_LIBS)

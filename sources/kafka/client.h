@@ -51,6 +51,9 @@ void client_close(struct client *client);
 bool client_property(const struct client *client, const char *key,
                      char value[static CLIENT_REASON_SIZE]);
 
+/* librdkafka's error callback, which keeps the client's `trouble`. */
+void client_on_error(rd_kafka_t *handle, int number, const char *reason, void *opaque);
+
 /* Fills the error for something that librdkafka refused, and returns its class. `doing` completes
  * "cannot ...". */
 enum millrace_status client_fail(const struct client *client, rd_kafka_resp_err_t code,
