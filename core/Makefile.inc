@@ -36,6 +36,7 @@ core_libconfiguration_la_SOURCES = \
 	core/config/jaas.h \
 	core/config/native.c \
 	core/config/native.h \
+	core/config/natural.h \
 	core/config/overlap.c \
 	core/config/overlap.h \
 	core/config/pipeline.c \

@@ -25,20 +25,6 @@ flag_value(const struct arguments *arguments, enum flag flag)
     return values.count > 0 ? values.items[values.count - 1] : NULL;
 }
 
-bool
-parse_natural(struct millrace_text text, int64_t highest, int64_t *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        const int digit = text.data[i] - '0';
-
-        if (digit < 0 || digit > 9 || *number > (highest - digit) / 10)
-            return false;
-        *number = *number * 10 + digit;
-    }
-    return text.length > 0;
-}
-
 enum exit_status
 refuse_usage(const char *format, ...)
 {

@@ -74,9 +74,6 @@ bool flag_given(const struct arguments *arguments, enum flag flag);
 /* The last value given, or NULL. */
 const char *flag_value(const struct arguments *arguments, enum flag flag);
 
-/* Digits alone, up to `highest`. */
-bool parse_natural(struct millrace_text text, int64_t highest, int64_t *number);
-
 /* Each complains, and returns the status to exit with. */
 enum exit_status refuse_usage(const char *format, ...) MILLRACE_PRINTF(1, 2);
 enum exit_status refuse_for_memory(void);

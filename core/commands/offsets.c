@@ -3,6 +3,7 @@
 #include "commands/command.h"
 #include "commands/partitions.h"
 #include "commands/report.h"
+#include "config/natural.h"
 #include "delivery/mark.h"
 #include "log/log.h"
 

@@ -3,6 +3,7 @@
 #include "commands/command.h"
 #include "commands/signals.h"
 #include "commands/supervise.h"
+#include "config/natural.h"
 #include "config/overlap.h"
 #include "control/server.h"
 #include "log/log.h"

@@ -6,7 +6,7 @@
 #include "config/bind.h"
 #include "config/ceiling.h"
 #include "config/cgroup.h"
-#include "config/native.h"
+#include "config/natural.h"
 #include "config/overlap.h"
 #include "config/pipeline.h"
 #include "config/rest.h"
@@ -51,9 +51,9 @@ bind_file(struct loading *loading, const struct node *root, struct file *file)
 static bool
 is_port(const char *text)
 {
-    const size_t digits = strspn(text, "0123456789");
+    int64_t port = 0;
 
-    return digits > 0 && text[digits] == '\0' && strtol(text, NULL, 10) <= HIGHEST_PORT;
+    return parse_natural(millrace_text_of(text), HIGHEST_PORT, &port);
 }
 
 static bool
@@ -245,36 +245,6 @@ config_workers(const struct config *config)
     for (size_t i = 0; i < config->pipeline_count; i++)
         workers += config->pipelines[i].workers;
     return workers;
-}
-
-static void
-load(struct loading *loading, struct millrace_list paths, struct config *config)
-{
-    struct node *const roots = millrace_arena_array(loading->arena, paths.count, sizeof *roots);
-
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *const path =
-            millrace_arena_copy(loading->arena, millrace_text_of(paths.items[i]));
-
-        if (roots == NULL || path == NULL)
-            complain_of_memory(loading, (struct place){.path = paths.items[i]});
-        else
-            native_read(loading, path, &roots[i]);
-    }
-    if (roots != NULL && loading->problems == 0)
-        config_assemble(loading, roots, paths.count, config);
-}
-
-bool
-config_load(struct millrace_list paths, struct complaints complaints, struct config *config)
-{
-    struct loading loading = {.arena = &config->arena, .complaints = complaints};
-
-    *config = (struct config){0};
-    load(&loading, paths, config);
-    if (loading.problems > 0)
-        config_release(config);
-    return loading.problems == 0;
 }
 
 void

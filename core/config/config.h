@@ -114,10 +114,7 @@ struct complaints {
     void (*receive_by_key)(void *context, const char *key, const char *problem);
 };
 
-/* Reads one or more files as one configuration, loads its plugins and has them check their options,
- * offline. On false there was at least one complaint, and there is nothing to release. */
-bool config_load(struct millrace_list paths, struct complaints complaints, struct config *config);
-
+/* For what connect/connect.h has loaded. */
 void config_release(struct config *config);
 
 /* Of all its pipelines together. */

@@ -3,7 +3,6 @@
 #include "config/native.h"
 
 #include "config/syntax.h"
-#include "config/textfile.h"
 
 #include <libconfig.h>
 
@@ -83,18 +82,5 @@ native_parse(struct loading *loading, const char *path, const char *text, struct
     const bool read =
         syntax_prepare(loading, path, text, &prepared) && parse(loading, prepared.data, root);
     millrace_buffer_release(&prepared);
-    return read;
-}
-
-bool
-native_read(struct loading *loading, const char *path, struct node *root)
-{
-    struct millrace_buffer text = {0};
-    struct millrace_error error;
-    const bool read = textfile_read(path, &text, &error) == MILLRACE_OK
-                          ? native_parse(loading, path, text.data, root)
-                          : complain(loading, (struct place){.path = path}, "%s", error.message);
-
-    millrace_buffer_release(&text);
     return read;
 }

@@ -5,10 +5,8 @@
 
 #include "config/tree.h"
 
-/* Makes `root` the group of the file's settings. False after a complaint. */
-bool native_read(struct loading *loading, const char *path, struct node *root);
-
-/* The same for a text from textfile_read(). */
+/* Makes `root` the group of the settings in a text from textfile_read(). False after a complaint.
+ */
 bool native_parse(struct loading *loading, const char *path, const char *text, struct node *root);
 
 #endif

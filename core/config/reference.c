@@ -43,12 +43,8 @@ static enum millrace_status
 keep(struct millrace_text text, struct millrace_arena *arena, const char **value,
      struct millrace_error *error)
 {
-    const char *const copy = millrace_arena_copy(arena, text);
-
-    if (copy == NULL)
-        return millrace_fail_memory(error);
-    *value = copy;
-    return MILLRACE_OK;
+    *value = millrace_arena_copy(arena, text);
+    return *value != NULL ? MILLRACE_OK : millrace_fail_memory(error);
 }
 
 static enum millrace_status

@@ -18,8 +18,9 @@ struct connect_worker *connect_worker_load(const char *path, struct complaints c
 
 void connect_worker_free(struct connect_worker *worker);
 
-/* As config_load(), for any mixture of native and connector files. `worker_path` may be NULL; if it
- * is not, there need be no file and no pipeline. */
+/* Reads any mixture of native and connector files as one configuration, loads its plugins and has
+ * them check their options, offline. `worker_path` may be NULL; if it is not, there need be no file
+ * and no pipeline. On false there was at least one complaint, and there is nothing to release. */
 bool connect_load_files(struct millrace_list paths, const char *worker_path,
                         struct complaints complaints, struct config *config);
 

@@ -3,6 +3,7 @@
 #include "inspect/request.h"
 
 #include "commands/report.h"
+#include "config/natural.h"
 
 #define MOST_MESSAGES 1000000
 

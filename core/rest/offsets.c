@@ -2,9 +2,9 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "rest/offsets.h"
 
-#include "commands/command.h"
 #include "commands/partitions.h"
 #include "commands/report.h"
+#include "config/natural.h"
 #include "log/log.h"
 
 #include <inttypes.h>

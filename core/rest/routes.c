@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "rest/routes.h"
 
-#include "commands/command.h"
+#include "config/natural.h"
 #include "rest/connectors.h"
 #include "rest/describe.h"
 #include "rest/offsets.h"

@@ -21,12 +21,12 @@ demand_remedy(void *context, const char *problem)
 
 /* A file is either read or complained of, never both or neither. */
 static void
-read_as_native(const char *path)
+read_as_native(const char *text)
 {
     struct millrace_arena arena = {0};
     struct loading loading = {.arena = &arena, .complaints = {.receive = demand_remedy}};
     struct node root;
-    const bool read = native_read(&loading, path, &root);
+    const bool read = native_parse(&loading, "input", text, &root);
 
     if (read != (loading.problems == 0))
         abort();
@@ -34,32 +34,37 @@ read_as_native(const char *path)
 }
 
 static void
-read_as_properties(const char *path)
+read_as_properties(const struct millrace_buffer *text)
 {
-    struct millrace_buffer text = {0};
+    struct properties properties = {.next = text->data};
     struct millrace_error error;
-    bool more = textfile_read(path, &text, &error) == MILLRACE_OK;
-    struct properties properties = {.next = text.data};
+    bool more = true;
 
     while (more && properties_next(&properties, &more, &error) == MILLRACE_OK) {
-        if (properties.next > text.data + text.length)
+        if (properties.next > text->data + text->length)
             abort();
     }
     properties_release(&properties);
-    millrace_buffer_release(&text);
 }
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const int file = memfd_create("input", MFD_CLOEXEC);
+    struct millrace_buffer text = {0};
+    struct millrace_error error;
     char path[64];
 
     if (file < 0 || write(file, data, size) != (ssize_t)size)
         abort();
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    read_as_native(path);
-    read_as_properties(path);
+    if (textfile_read(path, &text, &error) == MILLRACE_OK) {
+        read_as_native(text.data);
+        read_as_properties(&text);
+    } else {
+        demand_remedy(NULL, error.message);
+    }
+    millrace_buffer_release(&text);
     (void)close(file);
     return 0;
 }

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "support.h"
 
-#include "config/config.h"
+#include "connect/connect.h"
 
 #include <millrace/buffer.h>
 
@@ -33,8 +33,8 @@ load(const char *text)
     problems.length = 0;
     assert_true(millrace_buffer_append_string(&problems, ""));
 
-    const bool loaded = config_load((struct millrace_list){&path, 1},
-                                    (struct complaints){.receive = collect}, &config);
+    const bool loaded = connect_load_files((struct millrace_list){&path, 1}, NULL,
+                                           (struct complaints){.receive = collect}, &config);
     assert_int_equal(unlink(path), 0);
     assert_int_equal(loaded, problems.length == 0);
     return loaded;
