@@ -5,6 +5,8 @@
 
 #include <millrace/plugin.h>
 
+#define MOST_WORKERS 256 /* of one pipeline */
+
 /* What stands for a secret wherever settings are shown. */
 #define CONFIG_MASK "[hidden]"
 

@@ -18,7 +18,6 @@
 
 #define GIB (INT64_C(1) << 30)
 #define DAY_MS INT64_C(86400000)
-#define MOST_WORKERS 256
 #define LONGEST_NAME 200
 
 /* Each in the order of its enumeration. */

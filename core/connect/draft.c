@@ -339,3 +339,31 @@ draft_pass(struct draft *draft, struct node *group, const char *key, const struc
     if (setting != NULL)
         draft_set(draft, group, key, draft_value(draft, setting));
 }
+
+/* A list is written in brackets. */
+static struct node
+native_value(struct draft *draft, const struct setting *setting)
+{
+    const struct millrace_text text = setting_text(setting);
+
+    if (text.length < 2 || text.data[0] != '[' || text.data[text.length - 1] != ']')
+        return draft_value(draft, setting);
+
+    struct node list = draft_list(draft);
+    struct millrace_text rest = {text.data + 1, text.length - 2};
+    for (struct millrace_text item; next_item(&rest, ',', &item);)
+        draft_append(draft, &list, draft_part(draft, setting, item));
+    return list;
+}
+
+void
+draft_set_native(struct draft *draft, struct node *group, const char *key,
+                 const struct setting *setting)
+{
+    const size_t longest = 100;
+
+    if (strlen(key) > longest)
+        complain(draft->loading, setting->place, "no native setting has so long a name; remove it");
+    else
+        draft_set(draft, group, key, native_value(draft, setting));
+}

@@ -58,6 +58,10 @@ void draft_pair(struct draft *draft, struct node *list, struct node name, struct
  */
 void draft_set(struct draft *draft, struct node *group, const char *key, struct node value);
 
+/* Sets it to the value of a setting that is written natively, as millrace.KEY. */
+void draft_set_native(struct draft *draft, struct node *group, const char *key,
+                      const struct setting *setting);
+
 /* Sets it to the setting's value, unless that is NULL. */
 void draft_pass(struct draft *draft, struct node *group, const char *key,
                 const struct setting *setting);

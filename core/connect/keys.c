@@ -19,9 +19,9 @@ key_find(const struct connect_key *table, const char *name)
 const struct connect_class *
 class_find(struct millrace_text name, const char *type)
 {
-    for (const struct connect_class *class = connect_classes; class->name != NULL; class ++) {
-        if (strcmp(class->type, type) == 0 && is_class(name, class->name))
-            return class;
+    for (const struct connect_class *known = connect_classes; known->name != NULL; known++) {
+        if (strcmp(known->type, type) == 0 && is_class(name, known->name))
+            return known;
     }
     return NULL;
 }

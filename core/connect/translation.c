@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#define MOST_WORKERS 256
 #define DAY_MS INT64_C(86400000)
 
 /* The Java connector would hold the last rows for ever. */
@@ -121,33 +120,6 @@ translate_buffer(struct translation *translation)
     put_duration(translation, pipeline, "buffer.time", take(translation, "bufferFlushTime"), "ms");
 }
 
-/* A list is written in brackets. */
-static struct node
-native_value(struct draft *draft, const struct setting *setting)
-{
-    const struct millrace_text text = setting_text(setting);
-
-    if (text.length < 2 || text.data[0] != '[' || text.data[text.length - 1] != ']')
-        return draft_value(draft, setting);
-
-    struct node list = draft_list(draft);
-    struct millrace_text rest = {text.data + 1, text.length - 2};
-    for (struct millrace_text item; next_item(&rest, ',', &item);)
-        draft_append(draft, &list, draft_part(draft, setting, item));
-    return list;
-}
-
-static void
-set_native(struct draft *draft, struct node *group, const char *key, const struct setting *setting)
-{
-    const size_t longest = 100;
-
-    if (strlen(key) > longest)
-        complain(draft->loading, setting->place, "no native setting has so long a name; remove it");
-    else
-        draft_set(draft, group, key, native_value(draft, setting));
-}
-
 /* None of these names a file, a library or a host. */
 static bool
 may_be_posted(const char *key)
@@ -180,7 +152,7 @@ apply_native_settings(struct translation *translation)
             complain(translation->loading, setting->place,
                      "%.200s cannot be posted; put this connector in a file", setting->key);
         else
-            set_native(translation->draft, &translation->pipeline, key, setting);
+            draft_set_native(translation->draft, &translation->pipeline, key, setting);
     }
 }
 
@@ -255,56 +227,4 @@ translate_connector(struct draft *draft, const struct connect_worker *worker,
                             connector.items[i].key);
     }
     return translation.pipeline;
-}
-
-/* The first of the listeners that is not HTTPS. */
-static void
-translate_listeners(struct draft *draft, const struct setting *listeners, struct node *process)
-{
-    struct millrace_text rest = setting_text(listeners);
-    const struct millrace_text scheme = millrace_text_of("http://");
-
-    for (struct millrace_text item; next_item(&rest, ',', &item);) {
-        if (node_find(process, "listen") != NULL || item.length <= scheme.length ||
-            !millrace_text_equal_fold((struct millrace_text){item.data, scheme.length}, scheme)) {
-            remark(MILLRACE_WARNING, listeners,
-                   "has an address that is not served: only the first with http:// is");
-            continue;
-        }
-        item = (struct millrace_text){item.data + scheme.length,
-                                      item.length - scheme.length -
-                                          (item.data[item.length - 1] == '/')};
-        draft_set(draft, process, "listen", draft_part(draft, listeners, item));
-    }
-    if (node_find(process, "listen") == NULL)
-        complain(draft->loading, listeners->place,
-                 "listeners has no http:// address, and there is no TLS here; write "
-                 "http://127.0.0.1:8083, and put a proxy with TLS in front of it");
-}
-
-struct node
-translate_worker(struct draft *draft, const struct connect_worker *worker, bool alone)
-{
-    const struct settings settings = worker->settings;
-    const struct setting *const listeners = settings_find(settings, "", "listeners");
-    const struct setting *const host = settings_find(settings, "", "rest.host.name");
-    const struct setting *const port = settings_find(settings, "", "rest.port");
-    struct node process = draft_group(draft);
-
-    if (setting_text(listeners).length > 0)
-        translate_listeners(draft, listeners, &process);
-    else if (listeners == NULL && (alone || host != NULL || port != NULL))
-        draft_set(
-            draft, &process, "listen",
-            draft_join(
-                draft,
-                host != NULL ? draft_value(draft, host) : draft_word(draft, NULL, "127.0.0.1"), ":",
-                port != NULL ? draft_value(draft, port) : draft_word(draft, NULL, "8083")));
-    for (size_t i = 0; i < settings.count; i++) {
-        const char *const key = after_prefix(settings.items[i].key, "millrace.");
-
-        if (key != NULL && strcmp(key, "allowed.paths") != 0)
-            set_native(draft, &process, key, &settings.items[i]);
-    }
-    return process;
 }

@@ -27,9 +27,6 @@ struct translation {
 struct node translate_connector(struct draft *draft, const struct connect_worker *worker,
                                 struct settings connector);
 
-/* Makes the group of the process's settings. With `alone`, there are no connector files. */
-struct node translate_worker(struct draft *draft, const struct connect_worker *worker, bool alone);
-
 /* In the order that they run. */
 void translate_source(struct translation *translation);
 void translate_value(struct translation *translation);

@@ -4,7 +4,7 @@
 #define CORE_CONNECT_WORKER_H
 
 #include "connect/connect.h"
-#include "connect/settings.h"
+#include "connect/draft.h"
 
 struct connect_worker {
     const char *path; /* NULL if there is no file */
@@ -16,5 +16,8 @@ struct connect_worker {
  * cannot be resolved is no fault. False after a complaint. */
 bool worker_read(struct loading *loading, const char *path, bool lenient,
                  struct connect_worker *worker);
+
+/* Makes the group of the process's settings. With `alone`, there are no connector files. */
+struct node translate_worker(struct draft *draft, const struct connect_worker *worker, bool alone);
 
 #endif
