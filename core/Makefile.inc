@@ -75,8 +75,6 @@ core_libcommands_la_SOURCES = \
 	core/commands/flags.h \
 	core/commands/import.c \
 	core/commands/offsets.c \
-	core/commands/partitions.c \
-	core/commands/partitions.h \
 	core/commands/plugins.c \
 	core/commands/progress.c \
 	core/commands/progress.h \

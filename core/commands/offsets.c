@@ -1,11 +1,11 @@
 /* millrace offsets: showing where a pipeline stands, and moving a stopped one.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
-#include "commands/partitions.h"
 #include "commands/report.h"
 #include "config/natural.h"
 #include "delivery/mark.h"
 #include "log/log.h"
+#include "pipeline/partitions.h"
 
 #include <millrace/calendar.h>
 

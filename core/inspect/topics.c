@@ -1,7 +1,7 @@
 /* Taking a sample from a source with offsets, evenly from the partitions of each topic.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "commands/partitions.h"
 #include "inspect/sample.h"
+#include "pipeline/partitions.h"
 
 #include <millrace/clock.h>
 #include <millrace/extension/reread.h>

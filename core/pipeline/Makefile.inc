@@ -68,6 +68,8 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/meter.h \
 	core/pipeline/names.c \
 	core/pipeline/names.h \
+	core/pipeline/partitions.c \
+	core/pipeline/partitions.h \
 	core/pipeline/pipeline.c \
 	core/pipeline/pipeline.h \
 	core/pipeline/ports.c \

@@ -1,8 +1,10 @@
 /* Reading and moving committed offsets through a source's marks extension.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "commands/partitions.h"
+#include "pipeline/partitions.h"
 
 #include "log/log.h"
+
+#include <millrace/transform.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,10 +17,10 @@ open_source(struct partitions *partitions, const struct pipeline_config *pipelin
             struct millrace_error *error)
 {
     const struct millrace_plugin *const plugin = pipeline->source.plugin;
+    const struct millrace_marks *const marks =
+        plugin_config_extension(&pipeline->source, MILLRACE_EXTENSION_MARKS);
 
-    partitions->plugin = plugin;
-    partitions->marks = plugin_config_extension(&pipeline->source, MILLRACE_EXTENSION_MARKS);
-    if (partitions->marks == NULL || plugin->source->commit == NULL)
+    if (marks == NULL || plugin->source->commit == NULL)
         return millrace_fail(error, MILLRACE_INVALID,
                              "the %s source keeps no offsets; choose a pipeline whose source does",
                              plugin->name);
@@ -31,40 +33,24 @@ open_source(struct partitions *partitions, const struct pipeline_config *pipelin
         .prefetch_limit = TOKEN_PREFETCH,
         .log = log_for_host,
     };
-    partitions->source = millrace_arena_alloc(&partitions->arena, plugin->instance_size);
-    if (partitions->source == NULL)
-        return millrace_fail_memory(error);
-    memcpy(partitions->source, pipeline->source.prototype, plugin->instance_size);
-    return plugin->open != NULL ? plugin->open(partitions->source, &partitions->host, error)
-                                : MILLRACE_OK;
+
+    const enum millrace_status status =
+        instance_open(&partitions->source, &pipeline->source, &partitions->host, error);
+    partitions->offsets = (struct offsets_ledger){partitions->source.self, plugin->source, marks};
+    return status;
 }
 
 static enum millrace_status
 check_topics(struct millrace_list wanted, struct millrace_list read, struct millrace_error *error)
 {
     for (size_t i = 0; i < wanted.count; i++) {
-        size_t match = 0;
-
-        while (match < read.count && strcmp(read.items[match], wanted.items[i]) != 0)
-            match++;
-        if (match == read.count)
+        if (millrace_list_find(read, millrace_text_of(wanted.items[i])) == MILLRACE_NO_FIELD)
             return millrace_fail(error, MILLRACE_INVALID,
                                  "the pipeline does not read the topic \"%s\"; leave out --topic "
                                  "to see those that it does",
                                  wanted.items[i]);
     }
     return MILLRACE_OK;
-}
-
-static int
-compare_positions(const void *a, const void *b)
-{
-    const struct millrace_origin *const left = &((const struct millrace_position *)a)->at;
-    const struct millrace_origin *const right = &((const struct millrace_position *)b)->at;
-    const int order = strcmp(left->topic, right->topic);
-
-    return order != 0 ? order
-                      : (left->partition > right->partition) - (left->partition < right->partition);
 }
 
 static bool
@@ -85,10 +71,10 @@ sift(struct millrace_positions *positions, struct partition_filter filter,
     struct millrace_position *const items = positions->items;
     size_t kept = 0;
 
-    qsort(items, positions->count, sizeof *items, compare_positions);
+    qsort(items, positions->count, sizeof *items, compare_partitions);
     for (size_t i = 0; i < positions->count; i++) {
         if (lets_through(filter, items[i].at.partition) &&
-            (kept == 0 || compare_positions(&items[kept - 1], &items[i]) != 0))
+            (kept == 0 || compare_partitions(&items[kept - 1], &items[i]) != 0))
             items[kept++] = items[i];
     }
     positions->count = kept;
@@ -112,15 +98,15 @@ read_committed(struct partitions *partitions, struct partition_filter filter,
                struct millrace_error *error)
 {
     struct millrace_list topics = {0};
-    enum millrace_status status =
-        partitions->marks->topics(partitions->source, &partitions->arena, &topics, error);
+    enum millrace_status status = partitions->offsets.marks->topics(
+        partitions->source.self, &partitions->arena, &topics, error);
 
     if (status == MILLRACE_OK)
         status = check_topics(filter.topics, topics, error);
     if (status == MILLRACE_OK && topics.count > 0)
-        status = partitions->marks->read(partitions->source,
-                                         filter.topics.count > 0 ? filter.topics : topics,
-                                         &partitions->arena, &partitions->committed, error);
+        status = partitions->offsets.marks->read(partitions->source.self,
+                                                 filter.topics.count > 0 ? filter.topics : topics,
+                                                 &partitions->arena, &partitions->committed, error);
     if (status != MILLRACE_OK)
         return status;
     if (partitions->committed.count == 0)
@@ -184,8 +170,6 @@ static enum millrace_status
 open_ledger(struct partitions *partitions, const struct pipeline_config *pipeline,
             struct millrace_error *error)
 {
-    partitions->offsets =
-        (struct offsets_ledger){partitions->source, partitions->plugin->source, partitions->marks};
     if (pipeline->ledger != LEDGER_KEEPERMAP)
         return MILLRACE_OK;
 
@@ -227,7 +211,7 @@ partitions_locate(struct partitions *partitions, enum millrace_landmark landmark
     memcpy(moved.items, partitions->committed.items, count * sizeof *moved.items);
 
     const enum millrace_status status =
-        partitions->marks->locate(partitions->source, landmark, time_ms, moved, error);
+        partitions->offsets.marks->locate(partitions->source.self, landmark, time_ms, moved, error);
     for (size_t i = 0; i < count; i++)
         (*offsets)[i] = moved.items[i].at.offset;
     return status;
@@ -261,7 +245,6 @@ void
 partitions_close(struct partitions *partitions)
 {
     keeper_close(&partitions->keeper);
-    if (partitions->source != NULL && partitions->plugin->close != NULL)
-        partitions->plugin->close(partitions->source);
+    instance_close(&partitions->source);
     millrace_arena_release(&partitions->arena);
 }

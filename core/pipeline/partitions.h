@@ -1,7 +1,7 @@
 /* A pipeline's partitions, seen from outside its group.
  * SPDX-License-Identifier: Apache-2.0 */
-#ifndef CORE_COMMANDS_PARTITIONS_H
-#define CORE_COMMANDS_PARTITIONS_H
+#ifndef CORE_PIPELINE_PARTITIONS_H
+#define CORE_PIPELINE_PARTITIONS_H
 
 #include "config/config.h"
 #include "pipeline/keeper.h"
@@ -10,9 +10,7 @@
 
 /* Must not move while it is open, since the source keeps a pointer to `host`. */
 struct partitions {
-    const struct millrace_plugin *plugin;
-    const struct millrace_marks *marks;
-    void *source; /* open, and never polled */
+    struct instance source; /* open, and never polled */
     struct millrace_host host;
     struct millrace_arena arena;
     struct offsets_ledger offsets;
