@@ -1,6 +1,26 @@
 # The program itself, and ./millrace, which runs it from the build tree.
 
-include core/inspect/Makefile.inc
+core_libcommands_la_SOURCES += \
+	core/commands/check.c \
+	core/commands/command.c \
+	core/commands/command.h \
+	core/commands/ddl.c \
+	core/commands/flags.c \
+	core/commands/flags.h \
+	core/commands/import.c \
+	core/commands/offsets.c \
+	core/commands/plugins.c \
+	core/commands/preview.c \
+	core/commands/progress.c \
+	core/commands/progress.h \
+	core/commands/run.c \
+	core/commands/screen.c \
+	core/commands/screen.h \
+	core/commands/signals.c \
+	core/commands/signals.h \
+	core/commands/status.c \
+	core/commands/supervise.c \
+	core/commands/supervise.h
 
 bin_PROGRAMS += core/millrace
 core_millrace_SOURCES = core/commands/main.c core/commands/sdk.c

@@ -1,14 +1,14 @@
 /* millrace check: validating a configuration. What --online adds is in inspect/online.c.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
-#include "commands/report.h"
 #include "inspect/online.h"
+#include "report/report.h"
 
 /* NULL if memory has run out. */
 static json_t *
 describe(const struct config *config)
 {
-    json_t *const rows = json_array();
+    json_t *rows = json_array();
 
     for (size_t i = 0; i < config->pipeline_count; i++) {
         const struct pipeline_config *const pipeline = &config->pipelines[i];
@@ -19,10 +19,7 @@ describe(const struct config *config)
             report_text(pipeline->sink.plugin->name), "workers", (json_int_t)pipeline->workers,
             "configuration", "valid");
 
-        if (json_array_append_new(rows, row) != 0) {
-            json_decref(rows);
-            return NULL;
-        }
+        rows = with_item(rows, row);
     }
     return rows;
 }

@@ -7,6 +7,8 @@
 #include "connect/connect.h"
 #include "log/log.h"
 
+#include <millrace/transform.h>
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -64,33 +66,24 @@ log_problem(void *context, const char *problem)
 
 const struct complaints logged_complaints = {.receive = log_problem};
 
-static bool
-is_among(struct millrace_list names, const char *name)
-{
-    for (size_t i = 0; i < names.count; i++) {
-        if (strcmp(names.items[i], name) == 0)
-            return true;
-    }
-    return false;
-}
-
 static enum exit_status
 keep_chosen(struct millrace_list chosen, struct config *config)
 {
     const size_t total = config->pipeline_count;
     const char **const names = millrace_arena_array(&config->arena, total, sizeof *names);
     struct pipeline_config *const kept = millrace_arena_array(&config->arena, total, sizeof *kept);
+    const struct millrace_list known = {names, total};
     size_t count = 0;
 
     if (names == NULL || kept == NULL)
         return refuse_for_memory();
     for (size_t i = 0; i < total; i++) {
         names[i] = config->pipelines[i].name;
-        if (is_among(chosen, names[i]))
+        if (millrace_list_find(chosen, millrace_text_of(names[i])) != MILLRACE_NO_FIELD)
             kept[count++] = config->pipelines[i];
     }
     for (size_t i = 0; i < chosen.count; i++) {
-        if (is_among((struct millrace_list){names, total}, chosen.items[i]))
+        if (millrace_list_find(known, millrace_text_of(chosen.items[i])) != MILLRACE_NO_FIELD)
             continue;
 
         const char *const nearest = millrace_text_nearest(chosen.items[i], names, total);

@@ -1,10 +1,10 @@
 /* millrace ddl: the statements that create tables to fit a pipeline's records.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "commands/report.h"
 #include "inspect/advice.h"
 #include "inspect/request.h"
 #include "inspect/skeleton.h"
 #include "log/log.h"
+#include "report/report.h"
 
 #include <millrace/extension/design.h>
 

@@ -2,10 +2,10 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
 #include "commands/letter_list.h"
-#include "commands/report.h"
 #include "commands/signals.h"
 #include "letters/replay.h"
 #include "log/log.h"
+#include "report/report.h"
 
 #include <millrace/metric.h>
 

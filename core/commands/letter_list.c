@@ -2,8 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/letter_list.h"
 
-#include "commands/report.h"
 #include "letters/envelope.h"
+#include "report/report.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -104,18 +104,12 @@ obtain_group(json_t *groups, const char *key, const char *stage, const char *rea
     return json_object_get(groups, key);
 }
 
-static json_int_t
-number_in(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static bool
 add_to_group(json_t *group, const struct millrace_origin *origin)
 {
     json_t *const examples = json_object_get(group, "examples");
 
-    (void)json_integer_set(json_object_get(group, "count"), number_in(group, "count") + 1);
+    (void)json_integer_set(json_object_get(group, "count"), report_number(group, "count") + 1);
     return json_array_size(examples) >= EXAMPLES ||
            json_array_append_new(
                examples, json_pack("{so si sI}", "topic", report_text(origin->topic), "partition",
@@ -154,8 +148,8 @@ sort_groups(json_t *groups)
         json_t *const group = json_object_iter_value(at);
         size_t place = json_array_size(sorted);
 
-        while (place > 0 &&
-               number_in(json_array_get(sorted, place - 1), "count") < number_in(group, "count"))
+        while (place > 0 && report_number(json_array_get(sorted, place - 1), "count") <
+                                report_number(group, "count"))
             place--;
         if (json_array_insert(sorted, place, group) != 0) {
             json_decref(sorted);
@@ -171,16 +165,16 @@ print_group(const json_t *group)
     const json_t *const examples = json_object_get(group, "examples");
     const char *const stage = report_string(group, "stage");
 
-    printf("\n%8" JSON_INTEGER_FORMAT "  %s\n%8s  %s%sfrom ", number_in(group, "count"),
+    printf("\n%8" JSON_INTEGER_FORMAT "  %s\n%8s  %s%sfrom ", report_number(group, "count"),
            report_string(group, "reason"), "", stage, stage[0] != '\0' ? ", " : "");
     for (size_t i = 0; i < json_array_size(examples); i++) {
         const json_t *const origin = json_array_get(examples, i);
 
         printf("%s%s:%" JSON_INTEGER_FORMAT ":%" JSON_INTEGER_FORMAT, i > 0 ? ", " : "",
-               report_string(origin, "topic"), number_in(origin, "partition"),
-               number_in(origin, "offset"));
+               report_string(origin, "topic"), report_number(origin, "partition"),
+               report_number(origin, "offset"));
     }
-    printf("%s\n", number_in(group, "count") > EXAMPLES ? " and more" : "");
+    printf("%s\n", report_number(group, "count") > EXAMPLES ? " and more" : "");
 }
 
 void

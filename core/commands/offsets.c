@@ -1,11 +1,11 @@
 /* millrace offsets: showing where a pipeline stands, and moving a stopped one.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
-#include "commands/report.h"
 #include "config/natural.h"
 #include "delivery/mark.h"
 #include "log/log.h"
 #include "pipeline/partitions.h"
+#include "report/report.h"
 
 #include <millrace/calendar.h>
 
@@ -156,8 +156,7 @@ flatten_batch(json_t *row)
                json_is_true(json_object_get(batch, "readable"))
                    ? json_sprintf(
                          "%" JSON_INTEGER_FORMAT "-%" JSON_INTEGER_FORMAT ", batch %s, sealed %s",
-                         json_integer_value(json_object_get(batch, "first")),
-                         json_integer_value(json_object_get(batch, "end")) - 1,
+                         report_number(batch, "first"), report_number(batch, "end") - 1,
                          report_string(batch, "id"), sealed != NULL ? sealed : "by another program")
                    : json_string("a mark that this release cannot read")) == 0;
 }

@@ -1,9 +1,9 @@
 /* millrace plugins: what is installed, and each plugin's options.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
-#include "commands/report.h"
 #include "loader/loader.h"
 #include "log/log.h"
+#include "report/report.h"
 
 #define HELP_INDENT 6
 #define LINE_WIDTH 80
@@ -37,23 +37,13 @@ default_of(const struct millrace_option *option)
     return option->type == MILLRACE_OPTION_TYPE_BOOL ? "false" : NULL;
 }
 
-/* Takes over `item`. If it cannot be added, the array is freed and the result is NULL. */
-static json_t *
-extend(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *
 describe_option(const struct millrace_option *option)
 {
     json_t *choices = json_array();
 
     for (size_t i = 0; option->choices != NULL && option->choices[i] != NULL; i++)
-        choices = extend(choices, report_text(option->choices[i]));
+        choices = with_item(choices, report_text(option->choices[i]));
     return json_pack("{so ss sb sb so so so}", "key", report_text(millrace_option_key(option)),
                      "type", type_name(option->type), "required", option->required, "secret",
                      option->secret, "default", report_text(default_of(option)), "choices", choices,
@@ -67,7 +57,7 @@ describe_plugin(const struct loaded_plugin *loaded)
     json_t *options = json_array();
 
     for (const struct millrace_option *row = plugin->options; row->member != NULL; row++)
-        options = extend(options, describe_option(row));
+        options = with_item(options, describe_option(row));
     return json_pack("{ss so so so so}", "kind", kind_name(plugin->kind), "name",
                      report_text(plugin->name), "summary", report_text(plugin->summary), "path",
                      report_text(loaded->path), "options", options);

@@ -1,9 +1,9 @@
 /* millrace preview: the next messages as the rows that they would become.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "commands/report.h"
 #include "inspect/advice.h"
 #include "inspect/request.h"
 #include "inspect/trial.h"
+#include "report/report.h"
 
 #include <millrace/utf8.h>
 
@@ -81,11 +81,9 @@ describe_records(const struct millrace_record *record)
 
     for (; list != NULL && record != NULL; record = record->next) {
         text.length = 0;
-        if (!millrace_json_write(&text, &record->value) ||
-            json_array_append_new(list, describe_bytes(millrace_buffer_text(&text))) != 0) {
-            json_decref(list);
-            list = NULL;
-        }
+        list = with_item(list, millrace_json_write(&text, &record->value)
+                                   ? describe_bytes(millrace_buffer_text(&text))
+                                   : NULL);
     }
     millrace_buffer_release(&text);
     return list;
@@ -126,12 +124,8 @@ list_keys(json_t *object)
 {
     json_t *list = json_array();
 
-    for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at)) {
-        if (json_array_append_new(list, json_string(json_object_iter_key(at))) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    }
+    for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at))
+        list = with_item(list, json_string(json_object_iter_key(at)));
     return list;
 }
 
@@ -180,8 +174,7 @@ static void
 print_origin(const json_t *message)
 {
     printf("%s:%" JSON_INTEGER_FORMAT ":%" JSON_INTEGER_FORMAT, report_string(message, "topic"),
-           json_integer_value(json_object_get(message, "partition")),
-           json_integer_value(json_object_get(message, "offset")));
+           report_number(message, "partition"), report_number(message, "offset"));
 }
 
 static void

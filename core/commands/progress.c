@@ -2,8 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/progress.h"
 
-#include "commands/report.h"
 #include "log/log.h"
+#include "report/report.h"
 
 #include <millrace/extension/standard-output.h>
 
@@ -125,7 +125,7 @@ describe(const struct entry *entry, struct run_outcome outcome)
 static uint64_t
 count_in(const json_t *row, const char *key)
 {
-    return (uint64_t)json_integer_value(json_object_get(row, key));
+    return (uint64_t)report_number(row, key);
 }
 
 static void

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/screen.h"
 
-#include "commands/report.h"
+#include "report/report.h"
 
 #include <string.h>
 
@@ -10,12 +10,6 @@
 #define MINUTE 60LL
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
-
-static long long
-number_in(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
 
 static void
 print_duration(long long seconds)
@@ -36,10 +30,10 @@ print_heading(const json_t *process)
     const char *const url = report_string(process, "url");
 
     printf("millrace %s, process %lld, up ", report_string(process, "version"),
-           number_in(process, "pid"));
-    print_duration(number_in(process, "seconds"));
-    printf(", buffers %lld of %lld MiB%s%s%s\n\n", number_in(process, "memory_bytes") / MIB,
-           number_in(process, "memory_limit_bytes") / MIB, url[0] != '\0' ? ", " : "", url,
+           report_number(process, "pid"));
+    print_duration(report_number(process, "seconds"));
+    printf(", buffers %lld of %lld MiB%s%s%s\n\n", report_number(process, "memory_bytes") / MIB,
+           report_number(process, "memory_limit_bytes") / MIB, url[0] != '\0' ? ", " : "", url,
            json_is_true(json_object_get(process, "stopping")) ? ", stopping" : "");
 }
 
@@ -47,15 +41,17 @@ static json_t *
 make_row(const json_t *pipeline)
 {
     /* The guarantee is not known before a batch has met its table. */
-    const bool delivers = number_in(pipeline, "records_stored") > 0;
+    const bool delivers = report_number(pipeline, "records_stored") > 0;
 
-    return json_pack(
-        "{ss ss sI sI sO? sI sI ss?}", "pipeline", report_string(pipeline, "pipeline"), "state",
-        report_string(pipeline, "state"), "partitions", number_in(pipeline, "partitions"),
-        "records/s", number_in(pipeline, "records_per_second"), "lag",
-        json_object_get(pipeline, "lag"), "stored", number_in(pipeline, "records_stored"), "bad",
-        number_in(pipeline, "messages_skipped") + number_in(pipeline, "messages_dead_lettered"),
-        "delivery", delivers ? report_string(pipeline, "delivery") : NULL);
+    return json_pack("{ss ss sI sI sO? sI sI ss?}", "pipeline", report_string(pipeline, "pipeline"),
+                     "state", report_string(pipeline, "state"), "partitions",
+                     report_number(pipeline, "partitions"), "records/s",
+                     report_number(pipeline, "records_per_second"), "lag",
+                     json_object_get(pipeline, "lag"), "stored",
+                     report_number(pipeline, "records_stored"), "bad",
+                     report_number(pipeline, "messages_skipped") +
+                         report_number(pipeline, "messages_dead_lettered"),
+                     "delivery", delivers ? report_string(pipeline, "delivery") : NULL);
 }
 
 static bool
@@ -85,7 +81,7 @@ print_trouble(const json_t *pipeline)
     printf("\n%s: %s", report_string(pipeline, "pipeline"), report_string(pipeline, "state"));
     if (json_is_integer(json_object_get(pipeline, "reason_seconds"))) {
         printf(" for ");
-        print_duration(number_in(pipeline, "reason_seconds"));
+        print_duration(report_number(pipeline, "reason_seconds"));
     }
     printf("\n");
     if (reason[0] != '\0')
@@ -111,6 +107,6 @@ screen_print(const json_t *snapshot)
     if (refusal[0] != '\0')
         printf("\nThe latest reload was refused, so the former configuration is running\n  %s\n"
                "  once that is mended: kill -HUP %lld\n",
-               refusal, number_in(process, "pid"));
+               refusal, report_number(process, "pid"));
     return true;
 }

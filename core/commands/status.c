@@ -1,11 +1,11 @@
 /* millrace status: asking running processes how they are.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/command.h"
-#include "commands/report.h"
 #include "commands/screen.h"
 #include "commands/signals.h"
 #include "control/places.h"
 #include "log/log.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,9 +1,6 @@
 # What a running process tells `millrace status` and its service manager.
 
 core_libcommands_la_SOURCES += \
-	core/commands/screen.c \
-	core/commands/screen.h \
-	core/commands/status.c \
 	core/control/notify.c \
 	core/control/notify.h \
 	core/control/places.c \

@@ -2,8 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "control/snapshot.h"
 
-#include "commands/report.h"
 #include "fleet/census.h"
+#include "report/report.h"
 
 #include <millrace/buffer.h>
 #include <millrace/clock.h>

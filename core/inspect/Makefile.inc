@@ -1,8 +1,6 @@
 # The commands that look at a pipeline without running it: check --online, preview and ddl.
 
 core_libcommands_la_SOURCES += \
-	core/commands/ddl.c \
-	core/commands/preview.c \
 	core/inspect/advice.c \
 	core/inspect/advice.h \
 	core/inspect/findings.c \

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "inspect/findings.h"
 
-#include "commands/report.h"
+#include "report/report.h"
 
 #define VERDICT_WIDTH 9
 #define SUBJECT_WIDTH 14

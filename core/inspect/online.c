@@ -2,10 +2,10 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "inspect/online.h"
 
-#include "commands/report.h"
 #include "inspect/advice.h"
 #include "inspect/request.h"
 #include "inspect/trial.h"
+#include "report/report.h"
 
 #include <millrace/extension/deduplication.h>
 #include <millrace/extension/dry-run.h>

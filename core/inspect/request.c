@@ -2,8 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "inspect/request.h"
 
-#include "commands/report.h"
 #include "config/natural.h"
+#include "report/report.h"
 
 #define MOST_MESSAGES 1000000
 

@@ -2,9 +2,9 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "inspect/trial.h"
 
-#include "commands/report.h"
 #include "inspect/advice.h"
 #include "inspect/skeleton.h"
+#include "report/report.h"
 
 #define MOST_ROUTES 1000
 

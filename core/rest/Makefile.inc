@@ -1,9 +1,6 @@
 # What the listener serves: Kafka Connect's REST API, and the pages for probes and scrapers.
 
 core_libcommands_la_SOURCES += \
-	core/listener/connection.c \
-	core/listener/connection.h \
-	core/listener/exchange.h \
 	core/rest/call.c \
 	core/rest/call.h \
 	core/rest/connectors.c \

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "rest/call.h"
 
-#include "commands/report.h"
+#include "report/report.h"
 
 static int
 append_piece(const char *piece, size_t size, void *buffer)
@@ -64,22 +64,4 @@ query_has(const struct request *request, const char *key, const char *value)
             return true;
     }
     return false;
-}
-
-json_t *
-with_item(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
-json_t *
-with_member(json_t *object, const char *key, json_t *item)
-{
-    if (json_object_set_new(object, key, item) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
 }

@@ -36,9 +36,4 @@ bool reply_failure(struct reply *reply, enum millrace_status status,
 /* Whether the query has KEY=VALUE, the value in any letter case. */
 bool query_has(const struct request *request, const char *key, const char *value);
 
-/* Each takes the item. If that is NULL or memory runs out, it frees the container and returns NULL,
- * as it does when given NULL, so that a loop needs no checks. */
-json_t *with_item(json_t *array, json_t *item);
-json_t *with_member(json_t *object, const char *key, json_t *item);
-
 #endif

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "rest/connectors.h"
 
-#include "commands/report.h"
+#include "report/report.h"
 #include "rest/describe.h"
 #include "rest/settings.h"
 

@@ -2,10 +2,10 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "rest/offsets.h"
 
-#include "commands/report.h"
 #include "config/natural.h"
 #include "log/log.h"
 #include "pipeline/partitions.h"
+#include "report/report.h"
 
 #include <inttypes.h>
 

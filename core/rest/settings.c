@@ -2,9 +2,9 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "rest/settings.h"
 
-#include "commands/report.h"
 #include "config/tree.h"
 #include "connect/connect.h"
+#include "report/report.h"
 #include "rest/call.h"
 
 #include <millrace/utf8.h>

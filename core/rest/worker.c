@@ -2,10 +2,10 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "rest/worker.h"
 
-#include "commands/report.h"
 #include "config/tree.h"
 #include "connect/connect.h"
 #include "log/log.h"
+#include "report/report.h"
 #include "rest/settings.h"
 
 static const char only_group[] = "Common";

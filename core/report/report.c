@@ -1,6 +1,6 @@
 /* Printing results as JSON or in columns. main() checks at the end that they were written.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "commands/report.h"
+#include "report/report.h"
 
 #include <millrace/buffer.h>
 #include <millrace/utf8.h>
@@ -34,6 +34,30 @@ report_text(const char *string)
     json_t *const text = copied ? json_stringn(safe.data, safe.length) : NULL;
     millrace_buffer_release(&safe);
     return text;
+}
+
+json_t *
+with_item(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+json_t *
+with_member(json_t *object, const char *key, json_t *item)
+{
+    if (json_object_set_new(object, key, item) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+json_int_t
+report_number(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
 }
 
 const char *
