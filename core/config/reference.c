@@ -17,7 +17,7 @@ reference_begins(struct millrace_text text)
 {
     size_t end = strlen("${");
 
-    if (text.length < end || memcmp(text.data, "${", end) != 0)
+    if (!millrace_text_starts_with(text, millrace_text_of("${")))
         return false;
     while (end < text.length && isalpha((unsigned char)text.data[end]))
         end++;

@@ -12,7 +12,7 @@
 static bool
 starts_with(const struct millrace_buffer *text, const char *prefix)
 {
-    return text->length >= strlen(prefix) && memcmp(text->data, prefix, strlen(prefix)) == 0;
+    return millrace_text_starts_with(millrace_buffer_text(text), millrace_text_of(prefix));
 }
 
 static bool

@@ -24,7 +24,7 @@ struct metadata {
 bool
 container_begins(struct millrace_text start)
 {
-    return start.length >= MAGIC_SIZE && memcmp(start.data, MAGIC, MAGIC_SIZE) == 0;
+    return millrace_text_starts_with(start, millrace_text_of(MAGIC));
 }
 
 static struct millrace_text

@@ -191,12 +191,10 @@ check_beginning(const struct file_source *source, struct millrace_error *error)
         {"\x1f\x8b", "compressed", "zcat"},
         {"\x28\xb5\x2f\xfd", "compressed", "zstdcat"},
     };
-    const struct millrace_buffer *const start = &source->lines.buffer;
+    const struct millrace_text start = millrace_buffer_text(&source->lines.buffer);
 
     for (size_t i = 0; i < MILLRACE_COUNT(foreign); i++) {
-        const size_t length = strlen(foreign[i].magic);
-
-        if (start->length >= length && memcmp(start->data, foreign[i].magic, length) == 0)
+        if (millrace_text_starts_with(start, millrace_text_of(foreign[i].magic)))
             return millrace_fail(error, MILLRACE_FAILED,
                                  "%s is %s; pipe it through `%s`, and set path = \"-\"",
                                  input_name(source), foreign[i].kind, foreign[i].filter);
