@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlencode, urlsplit
 
 from .process import Child, LabError, downloaded, free_port
-from .web import request
+from .web import Headers, request_bytes
 
 # The embedded build serves only while its query runs, so the query never ends.
 _SERVE = (
@@ -48,13 +48,20 @@ class ClickHouse:
 
     def query(self, sql: str | bytes, **parameters: object) -> str:
         """Runs one statement. A parameter is `database`, or any setting."""
-        body = sql.encode() if isinstance(sql, str) else sql
+        reply = self.post(sql.encode() if isinstance(sql, str) else sql, [], **parameters)
+        return reply.decode(errors="backslashreplace").removesuffix("\n")
+
+    def post(self, body: bytes | memoryview, headers: Headers, /, **parameters: object) -> bytes:
+        """As query(), for a compressed body or a binary reply."""
         login = base64.b64encode(f"{self.user or 'default'}:{self.password}".encode()).decode()
         url = f"{self.url}/?{urlencode({'wait_end_of_query': 1, **parameters})}"
-        status, reply = request("POST", url, body, [("Authorization", f"Basic {login}")])
+        status, reply = request_bytes(
+            "POST", url, body, [("Authorization", f"Basic {login}"), *headers]
+        )
         if status != 200:
-            raise QueryError(f"{reply.strip()}\nin: {sql[:500]!r}")
-        return reply.removesuffix("\n")
+            reason, start = reply.decode(errors="backslashreplace").strip(), bytes(body[:500])
+            raise QueryError(f"{reason}\nin: {start!r}")
+        return reply
 
 
 class ClickHouseServer(ClickHouse):

@@ -20,15 +20,22 @@ def connect(url: str) -> http.client.HTTPConnection:
     return kind(address.netloc, timeout=120)
 
 
-def request(
-    method: str, url: str, body: bytes | None = None, headers: Headers = ()
-) -> tuple[int, str]:
+def request_bytes(
+    method: str, url: str, body: bytes | memoryview | None = None, headers: Headers = ()
+) -> tuple[int, bytes]:
     """The status and the body of the reply."""
     target = urlsplit(url)._replace(scheme="", netloc="").geturl()
     with closing(connect(url)) as connection:
         connection.request(method, target, body, dict(headers))
         reply = connection.getresponse()
-        return reply.status, reply.read().decode(errors="backslashreplace")
+        return reply.status, reply.read()
+
+
+def request(
+    method: str, url: str, body: bytes | None = None, headers: Headers = ()
+) -> tuple[int, str]:
+    status, reply = request_bytes(method, url, body, headers)
+    return status, reply.decode(errors="backslashreplace")
 
 
 class Exchange(BaseHTTPRequestHandler):
