@@ -7,9 +7,10 @@ import signal
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 from lab import (
     DEAD_LETTERS,
@@ -23,9 +24,12 @@ from lab import (
     ZooKeeper,
 )
 
+from .gate import Gate
+
+Server = Broker | ClickHouseServer | ZooKeeper
+
 SESSION_TIMEOUT = 2.0
 _LONGEST_AIM = 3.0  # to wait for an insert to strike at
-_SPOILS = ["lose-reply", "hold-reply", "cut-reply", "cut-body", "hold-request", "refuse"]
 _REFUSALS = [(252, 500), (242, 500), (202, 500), (209, 200), (999, 503)]  # code and status
 
 
@@ -49,13 +53,15 @@ class Tally:
 class Node:
     """A place for one process. Its own proxy lets a fault be aimed at that process's insert."""
 
-    proxy: FaultProxy
+    proxy: FaultProxy | Gate
     file: str
+    environment: dict[str, str] = field(default_factory=dict)
     child: Child | None = None
-    started: float = 0
 
 
-def create_nodes(rig: Rig, topics: Sequence[str], delivery: str, ledger: str) -> Iterator[Node]:
+def create_nodes(
+    create_node: Callable[..., Node], topics: Sequence[str], delivery: str, ledger: str
+) -> Iterator[Node]:
     """They differ in buffer limits, so a replay seldom runs under those that sealed its batch.
 
     The limits are low, so that a backlog too becomes many inserts to spoil.
@@ -68,18 +74,12 @@ def create_nodes(rig: Rig, topics: Sequence[str], delivery: str, ledger: str) ->
         ('buffer = { time = "400ms"; rows = 20000; };', []),
     ]
     for number, (settings, properties) in enumerate(variants):
-        proxy = rig.enter_context(closing(FaultProxy(rig.clickhouse.url)))
-        file = rig.config(
-            f'delivery = "{delivery}"; ledger = "{ledger}";',
-            DEAD_LETTERS,
-            settings,
+        yield create_node(
+            [f'delivery = "{delivery}"; ledger = "{ledger}";', DEAD_LETTERS, settings],
             topics=f"topics = {json.dumps(topics)};",
             properties=[*session, "reconnect.backoff.max.ms=1000", *properties],
-            url=proxy.url,
-            sink='table = "@table@";',
             file=f"node-{number}.conf",
         )
-        yield Node(proxy, file)
 
 
 def wait_for(condition: Callable[[], object], stop: threading.Event) -> bool:
@@ -91,7 +91,12 @@ def wait_for(condition: Callable[[], object], stop: threading.Event) -> bool:
 
 
 def spoil_inserts(
-    node: Node, table: str, tally: Tally, dice: random.Random, stop: threading.Event
+    node: Node,
+    table: str,
+    spoils: Sequence[str],
+    tally: Tally,
+    dice: random.Random,
+    stop: threading.Event,
 ) -> None:
     """Spoils about two in five of the node's inserts. Counting them, not seconds, leaves a slow
     machine the same chance of progress as a fast one."""
@@ -99,10 +104,10 @@ def spoil_inserts(
         spared = len(node.proxy.tokens) + dice.randint(0, 3)
         wait_for(lambda spared=spared: len(node.proxy.tokens) >= spared, stop)
         code, status = dice.choice(_REFUSALS)
-        fault = node.proxy.inject(Fault(dice.choice(_SPOILS), table, code=code, status=status))
+        fault = node.proxy.inject(Fault(dice.choice(spoils), table, code=code, status=status))
         hold = dice.uniform(0, 0.5) if fault.kind.startswith("hold") else 0
         if wait_for(fault.struck.is_set, stop):
-            tally.add(f"proxy: {fault.kind}")
+            tally.add(f"insert: {fault.kind}")
             stop.wait(hold)
         node.proxy.withdraw(fault)
 
@@ -124,6 +129,14 @@ def spoil_state_writes(
         node.proxy.withdraw(fault)
 
 
+def _handles_sigterm(child: Child) -> bool:
+    """Until a child has become millrace, it may still show this process's handlers."""
+    lines = Path(f"/proc/{child.pid}/status").read_text().splitlines()
+    status = dict(line.split(":", 1) for line in lines)
+    caught = int(status["SigCgt"], 16) >> (signal.SIGTERM - 1) & 1
+    return "millrace" in status["Name"] and bool(caught)
+
+
 class Saboteur:
     """Strikes at processes and servers. Use it from the main thread: children die with theirs."""
 
@@ -131,23 +144,18 @@ class Saboteur:
         self,
         rig: Rig,
         nodes: Sequence[Node],
-        broker: Broker,
-        clickhouse: ClickHouseServer,
-        keeper: ZooKeeper | None,
+        servers: Mapping[str, Server],
         tally: Tally,
         dice: random.Random,
     ) -> None:
         self._rig, self._nodes, self._tally, self._dice = rig, nodes, tally, dice
-        self._broker, self._clickhouse, self._keeper = broker, clickhouse, keeper
         self._strikes = 0
         self._deck: list[Callable[[], None]] = []
         self._all_kinds = [
             self._kill,
             self._pause,
             self._scale,
-            self._restart_broker,
-            self._restart_clickhouse,
-            *([self._restart_keeper] if keeper else []),
+            *(partial(self._restart, name, server) for name, server in servers.items()),
         ]
         self._deal(self._all_kinds)  # so that even a short run meets each
         for node in nodes[:-1]:
@@ -182,10 +190,10 @@ class Saboteur:
         return [node for node in self._nodes if node.child]
 
     def _start(self, node: Node) -> None:
-        node.child, node.started = self._rig.start("run", node.file), time.monotonic()
+        node.child = self._rig.start("run", node.file, env=node.environment)
 
     def _stop(self, node: Node) -> None:
-        time.sleep(max(node.started + 1 - time.monotonic(), 0))  # until it handles signals
+        self._rig.wait_until("it handles signals", lambda: _handles_sigterm(node.child))
         node.child.signal(signal.SIGTERM)
         if (status := node.child.wait(90)) != 0:
             raise LabError(
@@ -227,18 +235,9 @@ class Saboteur:
             self._stop(self._dice.choice(running))
             self._tally.add("scale in")
 
-    def _restart_broker(self) -> None:
-        self._broker.kill()
-        self._broker.start()
-        self._tally.add("broker killed and restarted")
-
-    def _restart_clickhouse(self) -> None:
-        self._aim()
-        self._clickhouse.kill()
-        self._clickhouse.start()
-        self._tally.add("ClickHouse killed and restarted")
-
-    def _restart_keeper(self) -> None:
-        self._keeper.kill()
-        self._keeper.start()
-        self._tally.add("ZooKeeper killed and restarted")
+    def _restart(self, name: str, server: Server) -> None:
+        if isinstance(server, ClickHouseServer):
+            self._aim()
+        server.kill()
+        server.start()
+        self._tally.add(f"{name} killed and restarted")

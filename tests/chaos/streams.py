@@ -4,7 +4,7 @@
 import random
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -14,6 +14,7 @@ from lab import LabError, Rig
 
 _TIMEOUT = 180  # outlasts any outage of the broker
 _TICK = 0.1
+_IDS_OF_A_STREAM = 10**12
 
 # Lets the audit see a row that was altered, or pieced together from two.
 PAYLOAD_SQL = "concat('payload-', toString(id * 7))"
@@ -101,13 +102,17 @@ class Plain(Stream):
     """The bulk of the records. Among them are some bad ones, which only the server may notice."""
 
     name, share, partitions = "plain", 0.7, 6
-    _BAD = (b'{"id":%d,"payload":', b'{"id":[%d]}', b'{"id":%d,"payload":"forbidden"}')
+
+    def __init__(self, rig: Rig, first: int, seed: int, bad_messages: Sequence[bytes]) -> None:
+        """Each of `bad_messages` has a %d for its id."""
+        super().__init__(rig, first, seed)
+        self._bad_messages = bad_messages
 
     def _send_chunk(self, count: int) -> None:
         super()._send_chunk(count)
-        if len(self.bad) < len(self._BAD) or self._random.random() < 0.01:
+        if len(self.bad) < len(self._bad_messages) or self._random.random() < 0.01:
             id = self._take(1)[0]
-            self.bad[id] = self._BAD[len(self.bad) % len(self._BAD)] % id
+            self.bad[id] = self._bad_messages[len(self.bad) % len(self._bad_messages)] % id
             self._producer.produce(self.topic, self.bad[id], partition=id % self.partitions)
 
     def expected_sql(self) -> str:
@@ -187,6 +192,9 @@ class Compacted(Stream):
         return f"SELECT id, {never_superseded} AS required FROM ({super().expected_sql()})"
 
 
-def create_streams(rig: Rig, seed: int) -> Iterator[Stream]:
-    for number, kind in enumerate([Plain, Transactional, Compacted], 1):
-        yield kind(rig, number * 10**12, seed)
+def create_streams(rig: Rig, seed: int, bad_messages: Sequence[bytes]) -> list[Stream]:
+    return [
+        Plain(rig, 1 * _IDS_OF_A_STREAM, seed, bad_messages),
+        Transactional(rig, 2 * _IDS_OF_A_STREAM, seed),
+        Compacted(rig, 3 * _IDS_OF_A_STREAM, seed),
+    ]
