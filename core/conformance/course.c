@@ -30,6 +30,16 @@ course_count(const struct course *course, enum millrace_status status)
     return count;
 }
 
+size_t
+course_changes(const struct course *course)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < course->count; i++)
+        count += course->results[i].changed ? 1 : 0;
+    return count;
+}
+
 static void
 compare(const struct course *precedent, struct result result)
 {

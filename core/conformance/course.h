@@ -11,6 +11,7 @@ struct result {
     uint64_t input; /* tells it from the other inputs */
     enum millrace_status status;
     uint64_t fingerprint;
+    bool changed; /* a transform left the record other than it found it */
 };
 
 struct course {
@@ -32,6 +33,7 @@ struct course {
 void course_run(struct course *course, const struct subject *subject, struct trial *trial);
 
 size_t course_count(const struct course *course, enum millrace_status status);
+size_t course_changes(const struct course *course);
 
 /* The rest is for the parts that know each kind. They return what cut the course short, or OK. */
 

@@ -101,7 +101,8 @@ take_message(struct course *course, struct millrace_origin *place,
                     place->offset - 1);
     place->offset = origin->offset + 1;
     watch_describe_input("the message at offset %" PRId64, origin->offset);
-    course_note(course, (struct result){input, MILLRACE_OK, fingerprint_message(message)});
+    course_note(course,
+                (struct result){.input = input, .fingerprint = fingerprint_message(message)});
 }
 
 static enum millrace_status

@@ -8,8 +8,8 @@
 
 #define DEEPEST 2000
 
-static void check_value(const struct millrace_value *value,
-                        const struct millrace_workspace *workspace, unsigned depth);
+static uint64_t check_value(const struct millrace_value *value,
+                            const struct millrace_workspace *workspace, unsigned depth);
 
 static uint64_t
 hash_number(int64_t number, uint64_t seed)
@@ -17,7 +17,7 @@ hash_number(int64_t number, uint64_t seed)
     return millrace_text_hash((struct millrace_text){(const char *)&number, sizeof number}, seed);
 }
 
-static void
+static uint64_t
 check_struct(const struct millrace_struct *structure, const struct millrace_workspace *workspace,
              unsigned depth)
 {
@@ -26,15 +26,25 @@ check_struct(const struct millrace_struct *structure, const struct millrace_work
     if (structure->shape->generation != workspace->generation)
         watch_blame("used a shape of an earlier generation; keep the workspace's `generation` "
                     "beside a shape, and compare before each message");
-    for (uint32_t i = 0; i < structure->shape->count; i++)
-        check_value(&structure->fields[i], workspace, depth + 1);
+
+    const char *const name = structure->shape->name;
+    uint64_t hash = millrace_text_hash(millrace_text_of(name != NULL ? name : ""), 0);
+    for (uint32_t i = 0; i < structure->shape->count; i++) {
+        const uint64_t inner = check_value(&structure->fields[i], workspace, depth + 1);
+
+        if (structure->fields[i].type != MILLRACE_TYPE_ABSENT)
+            hash = hash_number((int64_t)inner, hash);
+    }
+    return hash;
 }
 
-static void
+/* Returns a hash of what JSON does not show: types, and the names of schemas. */
+static uint64_t
 check_value(const struct millrace_value *value, const struct millrace_workspace *workspace,
             unsigned depth)
 {
     const size_t each = value->type == MILLRACE_TYPE_MAP ? 2 : 1;
+    uint64_t hash = value->type;
 
     if (depth > DEEPEST)
         watch_blame("made a value that holds itself");
@@ -50,17 +60,17 @@ check_value(const struct millrace_value *value, const struct millrace_workspace 
     case MILLRACE_TYPE_ARRAY:
     case MILLRACE_TYPE_MAP:
         for (size_t i = 0; i < each * value->length; i++)
-            check_value(&value->as.items[i], workspace, depth + 1);
+            hash =
+                hash_number((int64_t)check_value(&value->as.items[i], workspace, depth + 1), hash);
         break;
     case MILLRACE_TYPE_STRUCT:
-        check_struct(value->as.structure, workspace, depth);
-        break;
+        return check_struct(value->as.structure, workspace, depth);
     case MILLRACE_TYPE_UNION:
-        check_value(&value->as.choice->value, workspace, depth + 1);
-        break;
+        return check_value(&value->as.choice->value, workspace, depth + 1);
     default:
         break;
     }
+    return hash;
 }
 
 /* By its JSON, which leaves out the absent fields that one instance may know of and another not. */
@@ -69,11 +79,11 @@ fingerprint_value(const struct millrace_value *value, const struct millrace_work
                   uint64_t seed)
 {
     struct millrace_buffer json = {0};
+    const uint64_t types = hash_number((int64_t)check_value(value, workspace, 0), seed);
 
-    check_value(value, workspace, 0);
     watch_require_memory(millrace_json_write(&json, value));
 
-    const uint64_t hash = millrace_text_hash(millrace_buffer_text(&json), seed);
+    const uint64_t hash = millrace_text_hash(millrace_buffer_text(&json), types);
     millrace_buffer_release(&json);
     return hash;
 }

@@ -32,6 +32,21 @@ live_fully(struct course *course, const struct subject *subject)
                 : "the plugin refused every input; give it some of its own with --input");
 }
 
+/* Some transforms only judge or count. Their authors say so by giving samples. */
+static void
+conclude_for_transform(const struct course *course, const struct subject *subject)
+{
+    const size_t changes = course_changes(course);
+
+    if (changes == 0 && subject->sample_count == 0)
+        watch_conclude(GRADE_FAILED,
+                       "the transform changed no generated record, so its work may "
+                       "not have run; give it some messages that it acts on with --input");
+    watch_conclude(GRADE_PASSED, "%zu inputs taken, %zu of them changed, %zu refused",
+                   course_count(course, MILLRACE_OK), changes,
+                   course_count(course, MILLRACE_BAD_RECORD));
+}
+
 void
 check_life_cycle(const struct subject *subject)
 {
@@ -42,6 +57,8 @@ check_life_cycle(const struct subject *subject)
     live_fully(&course, subject);
     if (subject->plugin->kind == MILLRACE_KIND_SOURCE)
         watch_conclude(GRADE_PASSED, "%zu messages", course.count);
+    if (subject->plugin->kind == MILLRACE_KIND_TRANSFORM)
+        conclude_for_transform(&course, subject);
     watch_conclude(GRADE_PASSED, "%zu inputs taken, %zu refused",
                    course_count(&course, MILLRACE_OK), course_count(&course, MILLRACE_BAD_RECORD));
 }

@@ -26,17 +26,20 @@ convert(struct trial *trial, const struct specimen *specimen, uint64_t *fingerpr
 }
 
 static enum millrace_status
-apply(struct trial *trial, struct specimen *specimen, uint64_t *fingerprint)
+apply(struct trial *trial, struct specimen *specimen, struct result *result)
 {
     struct millrace_record *const record = &specimen->record;
+    const uint64_t before = fingerprint_record(record);
     struct millrace_error *const error = trial_enter(trial, "apply");
     const enum millrace_status status =
         watch_judge(trial->plugin->apply(trial->self, record, error), ALLOWED, error);
 
     if (record->message != &specimen->message || record->workspace != trial->host.workspace)
         watch_blame("changed the record's `message` or `workspace`");
-    if (status == MILLRACE_OK)
-        *fingerprint = fingerprint_record(record);
+    if (status == MILLRACE_OK) {
+        result->fingerprint = fingerprint_record(record);
+        result->changed = result->fingerprint != before;
+    }
     return status;
 }
 
@@ -68,7 +71,7 @@ offer_once(const struct subject *subject, struct trial *trial, size_t number, vo
     if (trial->plugin->kind == MILLRACE_KIND_CONVERTER)
         result.status = convert(trial, &specimen, &result.fingerprint);
     else if (trial->plugin->kind == MILLRACE_KIND_TRANSFORM)
-        result.status = apply(trial, &specimen, &result.fingerprint);
+        result.status = apply(trial, &specimen, &result);
     else
         result.status = append(trial, &specimen, batch);
     specimen_release(&specimen);

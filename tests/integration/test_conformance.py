@@ -92,6 +92,7 @@ def test_a_built_in_plugin_conforms(rig: Rig, plugin: str) -> None:
         options += [f"user={rig.clickhouse.user}", f"password={rig.clickhouse.password}"]
     done = rig.start("test-plugin", "--input", "input", str(installed(rig)[plugin]), *options)
     assert rig.finish(done) == 0, done.stdout
+    assert " 0 of them changed" not in done.stdout
 
 
 RETURN = "    return MILLRACE_OK;\n}\n\nMILLRACE_TRANSFORM"
@@ -104,6 +105,13 @@ FAULTS = {
         f"static int n; record->timestamp_ms = n++;{RETURN}",
         "replay",
         "another result",
+    ),
+    "never at work": (
+        "transform-redact",
+        "if (value == NULL)",
+        'if (value == NULL || strcmp(record->destination.data, "orders") != 0)',
+        "life cycle",
+        "with --input",
     ),
     "no reason": (
         "transform-redact",
@@ -178,6 +186,15 @@ def test_a_fault_is_found(rig: Rig, fault: str) -> None:
     output = sdk.shell(rig, f"millrace test-plugin {example}.so {OPTIONS[example]} || echo $?")
     assert output.endswith("does not conform.\n1\n")
     assert message in output.partition(f"FAILED   {check}")[2]
+
+
+@pytest.mark.plain
+def test_options_without_an_end_are_refused(rig: Rig) -> None:
+    source = (sdk.examples(rig) / "transform-redact.c").read_text()
+    rig.write("transform-redact.c", source.replace("MILLRACE_OPTION_END,", ""))
+    sdk.shell(rig, f"make -f {shlex.quote(str(sdk.examples(rig)))}/plugin.mk")
+    done = rig.millrace("test-plugin", "transform-redact.so", "field=name", status=2)
+    assert "MILLRACE_OPTION_END" in done.stderr
 
 
 @pytest.mark.parametrize(
