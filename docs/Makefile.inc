@@ -27,3 +27,16 @@ dist_doc_DATA = \
 	docs/troubleshooting.md \
 	docs/tuning.md \
 	docs/values.md
+
+# Once installed, the guides are apart from the tree. A link to the manual becomes man:NAME(SECTION),
+# and any other link into the tree is left as its text.
+relink-guides: install-dist_docDATA
+	$(AM_V_at)for guide in $(dist_doc_DATA); do \
+		case $$guide in *.md) ;; *) continue ;; esac; \
+		$(SED) -E -e 's|\]\(\.\./man/([^)#]+)\.([0-9])\.md[^)]*\)|](man:\1(\2))|g' \
+			-e 's|\[([^][]*)\]\(\.\./[^)]*\)|\1|g' \
+			$(srcdir)/$$guide >"$(DESTDIR)$(docdir)/$${guide##*/}" || exit; \
+	done
+
+install-data-local: relink-guides
+.PHONY: relink-guides

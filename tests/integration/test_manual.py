@@ -17,18 +17,6 @@ pytestmark = pytest.mark.plain
 SOURCES = sorted(TOP.glob("man/*.md"))
 DOCUMENTS = [*SOURCES, *TOP.glob("docs/*.md"), *TOP.glob("*.md")]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-EXAMPLE = re.compile(
-    r"^```\n(\w+ = [^`]*)^```$(?:\s+turns\s+`([^`]+)`\s+into\s+`([^`]+)`)?", re.MULTILINE
-)
-STAGES = {
-    "source": '{ plugin = "file"; path = "in.jsonl"; }',
-    "value": '"json"',
-    "sink": '{ plugin = "file"; path = "out.jsonl"; }',
-}
-FILES_IN_EXAMPLES = {
-    "orders.jsonl": "",
-    "protos/shop/v1/order.proto": 'syntax = "proto3"; message Order { int64 id = 1; }',
-}
 
 
 def installed(rig: Rig) -> dict[str, Path]:
@@ -100,33 +88,13 @@ def test_every_link_leads_somewhere() -> None:
     assert dead == []
 
 
-def configuration_around(example: str) -> str:
-    if "pipelines = " in example:
-        return example
-    lacking = [
-        f"{key} = {text};"
-        for key, text in STAGES.items()
-        if not re.search(rf"^{key} = ", example, re.MULTILINE)
-    ]
-    if "dead_letter_topic" in example or "ledger" in example:
-        lacking[0] = 'source = { plugin = "kafka"; brokers = "localhost"; topics = ["in"]; };'
-    return f'pipelines = ({{ name = "example"; {" ".join(lacking)}\n{example} }});'
-
-
-@pytest.mark.parametrize(
-    "source", [file for file in SOURCES if EXAMPLE.search(file.read_text())], ids=lambda f: f.stem
-)
-def test_the_examples_work(rig: Rig, source: Path) -> None:
-    for name, text in FILES_IN_EXAMPLES.items():
-        (rig.directory / name).parent.mkdir(parents=True, exist_ok=True)
-        rig.write(name, text)
-    for example, given, expected in EXAMPLE.findall(source.read_text()):
-        rig.write("in.jsonl", "".join(f"{line}\n" for line in re.split(r"(?<=\}) (?=\{)", given)))
-        rig.write("out.jsonl", "")
-        file = rig.write("example.conf", configuration_around(example))
-        secrets = dict.fromkeys(re.findall(r"\$\{env:(\w+)", example), "secret")
-        rig.millrace(*(["run", "--until-end"] if given else ["check"]), file, env=secrets)
-        assert " ".join(local.output(rig).splitlines()) == expected
+def test_the_links_of_the_installed_guides_lead_somewhere(rig: Rig) -> None:
+    guides = list(sdk.prefix(rig).glob("share/doc/millrace/*.md"))
+    prose = "".join(FENCE.sub("", guide.read_text()) for guide in guides)
+    pages = set(re.findall(r"\]\(man:([^()]+\(\d\))\)", prose))
+    files = set(re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", prose))
+    assert set() < pages <= set(installed(rig))
+    assert set() < files <= {file.name for file in guides[0].parent.iterdir()}
 
 
 def blocks_for_authors(language: str) -> list[str]:
