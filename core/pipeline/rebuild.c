@@ -21,9 +21,11 @@ open_spare(struct dispatch *dispatch, struct millrace_error *error)
 
     const enum millrace_status status = chain_open(&dispatch->spare, shared->config, dispatch->host,
                                                    shared->workspace_limit, error);
-    if (status != MILLRACE_OK)
-        chain_close(&dispatch->spare);
-    return status;
+    if (status == MILLRACE_OK)
+        return MILLRACE_OK;
+    chain_close(&dispatch->spare);
+    /* The worker's own chain has opened with these settings, so a file is being replaced. */
+    return millrace_fail(error, MILLRACE_BLOCKED, "cannot build a batch again: %s", error->message);
 }
 
 /* Other messages under the batch's token would be dropped by the sink, and so lost. */

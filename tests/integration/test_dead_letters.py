@@ -186,3 +186,19 @@ def test_stream_of_bad_records_is_loud_but_brief(rig: Rig):
     assert "skipped 19980 more" in log
     assert len(log.splitlines()) < 40
     assert rig.committed() == 20_000
+
+
+def test_search_for_a_bad_row_waits_for_a_file_that_is_being_replaced(rig: Rig):
+    schema = '{"type": "record", "name": "r", "fields": [{"name": "id", "type": "long"}]}'
+    rig.write("id.avsc", schema)
+    prepare(rig, [b"\x02"], LUCKY)
+    avro = 'plugin = "avro"; schema_file = "id.avsc";'
+    daemon = rig.start("run", rig.config(SKIP, 'buffer = { time = "50ms"; };', value=avro))
+    rig.wait_until("id 1 is committed", rig.committed)
+    (rig.directory / "id.avsc").unlink()
+    rig.produce([b"\xe2\x01", b"\x04"])  # 113 and 2
+    rig.wait_until("it blocks", lambda: re.search("blocked.*id.avsc", daemon.stderr))
+    rig.write("id.avsc", schema)
+    rig.wait_until("all is committed", lambda: rig.committed() == 3)
+    rig.stop(daemon)
+    rig.expect_ids([1, 2])
