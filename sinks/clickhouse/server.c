@@ -19,6 +19,11 @@ static const struct millrace_metric_family failovers = {
     .kind = MILLRACE_COUNTER,
 };
 
+/* The URL that this thread's worker last moved to. For each attempt to build a batch again the core
+ * opens a new instance, on that thread; were it to begin at the first URL, it would never get past
+ * a server that is down. */
+static _Thread_local size_t last_choice;
+
 enum millrace_status
 server_open(struct server *server, const struct options *options, const struct millrace_host *host,
             struct millrace_error *error)
@@ -36,6 +41,7 @@ server_open(struct server *server, const struct options *options, const struct m
         web_warn_unverified(host, "tls_verify");
     server->options = options;
     server->host = host;
+    server->current = !host->read_only && last_choice < options->url.count ? last_choice : 0;
     server->http = http_new(&http_options, host);
     server->endpoints = calloc(options->url.count, sizeof *server->endpoints);
     if (server->http == NULL || server->endpoints == NULL)
@@ -69,6 +75,7 @@ server_conclude(struct server *server, enum millrace_status status)
     if (status == MILLRACE_BLOCKED && server->host->read_only)
         return status;
     server->current = (server->current + 1) % count;
+    last_choice = server->current;
     millrace_metric_add(millrace_metric(server->host, &failovers, NULL), 1);
     millrace_log(server->host, MILLRACE_DEBUG, "the next attempt goes to %s",
                  server_endpoint(server)->address.label);

@@ -70,6 +70,17 @@ def test_a_retry_through_another_server_reaches_each_shard_once(rig: Rig) -> Non
     assert shards.everywhere(f"SELECT count() FROM {rig.database}.part") == ["100", "100"]
 
 
+def test_a_batch_is_built_again_while_the_first_server_is_down(rig: Rig) -> None:
+    rig.create_table(clauses=WINDOW)
+    rig.create_topic()
+    rig.produce(['{"id":1,"note":"n"}'])
+    rig.proxy.down = True
+    urls = [rig.proxy.url, rig.clickhouse.url]
+    rig.millrace("run", "--until-end", rig.config(EXACTLY_ONCE, url=urls, sink="evolve = true;"))
+    assert rig.rows() == [["1", "n"]]
+    assert rig.proxy.requests == 1
+
+
 def test_a_distributed_table_evolves_after_its_shards_and_takes_their_types(rig: Rig) -> None:
     shards = use_distributed(rig)
     shards.everywhere(f"ALTER TABLE {rig.database}.part ADD COLUMN size Float64 DEFAULT 7")
