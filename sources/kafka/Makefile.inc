@@ -23,6 +23,8 @@ sources_source_kafka_la_SOURCES = \
 	sources/kafka/plugin.c \
 	sources/kafka/postman.c \
 	sources/kafka/postman.h \
+	sources/kafka/ratios.c \
+	sources/kafka/ratios.h \
 	sources/kafka/redirect.c \
 	sources/kafka/redirect.h \
 	sources/kafka/rereader.c \
@@ -40,7 +42,9 @@ sources_source_kafka_la_SOURCES = \
 	sources/kafka/throttle.c \
 	sources/kafka/throttle.h \
 	sources/kafka/trouble.c \
-	sources/kafka/unpack.c
+	sources/kafka/unpack.c \
+	sources/kafka/unpacked.c \
+	sources/kafka/unpacked.h
 sources_source_kafka_la_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS) $(KAFKA_CODEC_CFLAGS) $(WEB_JSON_CFLAGS)
 sources_source_kafka_la_LIBADD = $(LIBWEB_JSON) $(LIBMILLRACE) $(RDKAFKA_LIBS)
 sources_source_kafka_la_LDFLAGS = $(LINK_AS_PLUGIN)

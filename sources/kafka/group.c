@@ -35,7 +35,7 @@ acknowledge_revocation(struct group *group)
 {
     (void)rd_kafka_assign(group->client.handle, NULL);
     assignment_release(&group->assignment);
-    statistics_unassigned(&group->statistics);
+    ratios_release(&group->statistics.ratios);
     group->standing = STANDING_NONE;
 }
 
@@ -53,6 +53,7 @@ on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t code,
     } else if (assigned) {
         /* Partitions may have been added, and may belong to an unfinished batch. */
         forget_partition_counts(group);
+        ratios_release(&group->statistics.ratios);
         group->out_of_memory = !assignment_set(&group->assignment, partitions);
         group->client.trouble = MILLRACE_OK;
         group->client.proven = true;

@@ -5,13 +5,22 @@
 
 #include <millrace/metric.h>
 
-#include <stdlib.h>
-
 #define INTERVAL_PROPERTY "statistics.interval.ms"
 #define DEFAULT_INTERVAL_MS "10000"
 /* The totals come last, within this many bytes. */
 #define TOTALS_SIZE 256
 #define RECEIVED_KEY "rxbytes"
+#define RESPONSES_KEY "rx"
+/* About what a reply to a fetch takes even when it has no messages. */
+#define FRAMING_OF_REPLY 64
+#define FRAMING_OF_PARTITION 42
+#define LEAST_BYTES_OVER_FRAMING 10
+
+/* Received in one interval. */
+struct traffic {
+    int64_t bytes;
+    int64_t responses;
+};
 
 struct counter {
     const char *key;
@@ -24,19 +33,12 @@ static const struct counter counters[] = {
     {"disconnects", "millrace_kafka_connections_closed_total",
      "Connections that a broker or the network ended."},
     {"tx", "millrace_kafka_requests_total", "Requests sent to a broker."},
-    {"rx", "millrace_kafka_responses_total", "Responses received from a broker."},
+    {RESPONSES_KEY, "millrace_kafka_responses_total", "Responses received from a broker."},
     {"req_timeouts", "millrace_kafka_request_timeouts_total",
      "Requests that a broker did not answer in time."},
     {"txbytes", "millrace_kafka_sent_bytes_total", "Bytes sent to a broker."},
     {RECEIVED_KEY, "millrace_kafka_received_bytes_total",
      "Bytes received from a broker, still compressed."},
-};
-
-static const struct millrace_metric_family ratio_family = {
-    .name = "millrace_kafka_compression_ratio",
-    .help = "Bytes of messages for each byte received, when the topic was last read.",
-    .kind = MILLRACE_GAUGE_OF_MILLIONTHS,
-    .labels = {"topic"},
 };
 
 void
@@ -119,11 +121,10 @@ growth(const json_t *now, const json_t *before, const char *key)
     return difference > 0 ? difference : 0;
 }
 
-/* Returns the bytes received since `before`. */
-static int64_t
+static struct traffic
 count_connections(const struct millrace_host *host, json_t *now, const json_t *before)
 {
-    int64_t received = 0;
+    struct traffic traffic = {0};
 
     for (void *at = json_object_iter(now); at != NULL; at = json_object_iter_next(now, at)) {
         const json_t *const counts = json_object_iter_value(at);
@@ -137,9 +138,10 @@ count_connections(const struct millrace_host *host, json_t *now, const json_t *b
             millrace_metric_add(millrace_metric(host, &family, &address),
                                 growth(counts, earlier, counters[i].key));
         }
-        received += growth(counts, earlier, RECEIVED_KEY);
+        traffic.bytes += growth(counts, earlier, RECEIVED_KEY);
+        traffic.responses += growth(counts, earlier, RESPONSES_KEY);
     }
-    return received;
+    return traffic;
 }
 
 static int64_t
@@ -154,40 +156,16 @@ read_unpacked_bytes(struct millrace_text report)
     return bytes;
 }
 
-static uint64_t
-progress_of(const struct assignment *assignment, const struct assigned_topic *topic)
+/* Zero unless the replies' own bytes, which say nothing of the messages, were a small part. */
+static double
+ratio_on_the_wire(struct traffic traffic, int64_t unpacked, const struct assignment *assignment)
 {
-    uint64_t progress = 0;
+    const int64_t framing =
+        traffic.responses * (FRAMING_OF_REPLY + FRAMING_OF_PARTITION * (int64_t)assignment->count);
 
-    for (size_t i = 0; i < topic->partition_limit; i++) {
-        if (topic->slots[i] != NO_SLOT && assignment->partitions[topic->slots[i]].offset > 0)
-            progress += (uint64_t)assignment->partitions[topic->slots[i]].offset;
-    }
-    return progress;
-}
-
-/* librdkafka does not say which topic the received bytes were for, so those that were read in the
- * same interval share a figure. */
-static void
-set_ratios(struct statistics *statistics, const struct millrace_host *host,
-           const struct assignment *assignment)
-{
-    if (statistics->topic_count != assignment->topic_count) {
-        statistics_unassigned(statistics);
-        statistics->topics = calloc(assignment->topic_count + 1, sizeof statistics->topics[0]);
-        statistics->topic_count = statistics->topics != NULL ? assignment->topic_count : 0;
-    }
-    for (size_t i = 0; i < statistics->topic_count; i++) {
-        struct topic_ratio *const topic = &statistics->topics[i];
-        const uint64_t progress = progress_of(assignment, &assignment->topics[i]);
-
-        if (progress == topic->progress)
-            continue;
-        topic->progress = progress;
-        if (topic->gauge == NULL)
-            topic->gauge = millrace_metric(host, &ratio_family, &assignment->topics[i].name);
-        millrace_metric_set(topic->gauge, (int64_t)(statistics->ratio * 1e6));
-    }
+    if (unpacked <= 0 || traffic.bytes <= framing * LEAST_BYTES_OVER_FRAMING)
+        return 0;
+    return (double)unpacked / (double)traffic.bytes;
 }
 
 void
@@ -199,32 +177,19 @@ statistics_take(struct statistics *statistics, const struct millrace_host *host,
     if (connections == NULL)
         return;
 
-    const int64_t received = count_connections(host, connections, statistics->connections);
+    const struct traffic traffic = count_connections(host, connections, statistics->connections);
     const int64_t unpacked = read_unpacked_bytes(report) - statistics->unpacked_bytes;
     json_decref(statistics->connections);
     statistics->connections = connections;
     statistics->unpacked_bytes += unpacked;
-    if (received > 0 && unpacked > 0)
-        statistics->ratio = (double)unpacked / (double)received;
-    /* Messages may be read an interval after they came. */
-    if (statistics->ratio > 0)
-        set_ratios(statistics, host, assignment);
-}
-
-void
-statistics_unassigned(struct statistics *statistics)
-{
-    for (size_t i = 0; i < statistics->topic_count; i++)
-        millrace_metric_drop(statistics->topics[i].gauge);
-    free(statistics->topics);
-    statistics->topics = NULL;
-    statistics->topic_count = 0;
+    ratios_publish(&statistics->ratios, host, assignment,
+                   ratio_on_the_wire(traffic, unpacked, assignment));
 }
 
 void
 statistics_release(struct statistics *statistics)
 {
-    statistics_unassigned(statistics);
+    ratios_release(&statistics->ratios);
     json_decref(statistics->connections);
     *statistics = (struct statistics){0};
 }

@@ -116,6 +116,8 @@ stream_poll(struct stream *stream, int timeout_ms, bool accepting, struct millra
     if (status != MILLRACE_OK || event->kind != MILLRACE_EVENT_NONE || !reading)
         return status;
     inbox_refill(&stream->inbox, timeout_ms);
+    ratios_sample(&stream->group.statistics.ratios, &stream->group.assignment,
+                  stream->inbox.messages, stream->inbox.count);
     return take(stream, event, error);
 }
 

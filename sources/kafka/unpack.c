@@ -1,4 +1,4 @@
-/* Asks the throttle before librdkafka unpacks a record batch.
+/* Asks the throttle before librdkafka unpacks a record batch, and notes what that came to.
  *
  * A kilobyte of zstd can hold many megabytes, and librdkafka has no hook between receiving a reply
  * and having unpacked all of it. But it calls the system's codecs, and the dynamic linker looks for
@@ -8,6 +8,7 @@
  * calls pass straight through.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "throttle.h"
+#include "unpacked.h"
 
 #include <millrace/export.h>
 
@@ -34,6 +35,7 @@ static struct {
 /* librdkafka tries ever larger buffers until zstd's output fits, and goes over gzip twice. */
 static _Thread_local size_t zstd_buffer_size;
 static _Thread_local const void *gzip_seen_once;
+static _Thread_local size_t lz4_output; /* of this batch, so far */
 
 static void
 find(void *function, const char *name)
@@ -68,6 +70,7 @@ word_at(const uint8_t *bytes)
 static bool
 admit_batch(const uint8_t *packed, size_t size)
 {
+    unpacked_begin(packed, size);
     return throttle_admit_batch(size, be32toh(word_at(packed - sizeof(uint32_t))));
 }
 
@@ -77,6 +80,7 @@ admit_batch(const uint8_t *packed, size_t size)
 MILLRACE_API size_t
 LZ4F_getFrameInfo(LZ4F_dctx *context, LZ4F_frameInfo_t *info, const void *packed, size_t *size)
 {
+    lz4_output = 0;
     if (throttle_governs_thread() && !admit_batch(packed, *size))
         return GENERIC_ERROR;
     return real.lz4_frame_info(context, info, packed, size);
@@ -89,7 +93,12 @@ LZ4F_decompress(LZ4F_dctx *context, void *buffer, size_t *room, const void *pack
 {
     if (throttle_governs_thread() && !throttle_admit_bytes(*room))
         return GENERIC_ERROR;
-    return real.lz4_decompress(context, buffer, room, packed, size, options);
+
+    const size_t still_wanted = real.lz4_decompress(context, buffer, room, packed, size, options);
+    lz4_output += *room;
+    if (still_wanted == 0)
+        unpacked_finish((const char *)buffer + *room, lz4_output);
+    return still_wanted;
 }
 
 MILLRACE_API unsigned long long
@@ -109,7 +118,11 @@ ZSTD_decompress(void *buffer, size_t room, const void *packed, size_t size)
             return GENERIC_ERROR;
         zstd_buffer_size = room;
     }
-    return real.zstd_decompress(buffer, room, packed, size);
+
+    const size_t written = real.zstd_decompress(buffer, room, packed, size);
+    if (written <= room) /* an error is a huge number */
+        unpacked_finish((const char *)buffer + written, written);
+    return written;
 }
 
 static bool
@@ -136,7 +149,11 @@ inflate(z_streamp stream, int flush)
     if (throttle_governs_thread() && stream->total_in == 0 &&
         !admit_gzip(stream->next_in, stream->avail_in))
         return Z_DATA_ERROR;
-    return real.inflate(stream, flush);
+
+    const int result = real.inflate(stream, flush);
+    if (result == Z_STREAM_END && gzip_seen_once == NULL)
+        unpacked_finish(stream->next_out, stream->total_out);
+    return result;
 }
 
 /* NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name) */

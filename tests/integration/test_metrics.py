@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -132,6 +133,33 @@ def test_counts_and_times_are_those_of_what_happened(rig: Rig) -> None:
     rig.stop(child)
 
 
+def test_each_partition_has_its_own_compression_ratio(rig: Rig) -> None:
+    """One small batch each, which the protocol's own bytes would outweigh."""
+    codecs = ["gzip", "lz4", "zstd"]
+    rig.create_table(clauses=WINDOW)
+    rig.create_topic(partitions=len(codecs))
+    lengths = [20_000, 300_000, 2_000]
+    for partition, (codec, length) in enumerate(zip(codecs, lengths, strict=True)):
+        noise = Random(partition).randbytes(500).hex()
+        value = json.dumps({"id": partition, "noise": noise}).encode() + b" " * length
+        rig.kafka.produce(
+            rig.topic, [Record(value, partition=partition)], {"compression.type": codec}
+        )
+    name = "kafka_partition_compression_ratio"
+    child, url = start(rig, rig.config(PROMPT, top=LISTEN, properties=PROPERTIES))
+    page = scrape_when(rig, url, "three are known", lambda page: len(page.select(name)) == 3)
+    rig.stop(child)
+
+    # The noise is 500 bytes in 1,000 digits. LZ4 keeps the digits, and needs a byte for 255 blanks.
+    packed = {
+        int(one.labels["partition"]): (lengths[int(one.labels["partition"])] + 1090) / one.value
+        for one in page.select(name)
+    }
+    assert 600 < packed[0] < 800
+    assert 2200 < packed[1] < 2500
+    assert 600 < packed[2] < 800
+
+
 def test_lag_and_lead_move_while_a_letter_cannot_be_written(rig: Rig) -> None:
     rig.create_table(clauses=WINDOW)
     rig.create_topic()
@@ -240,7 +268,8 @@ def test_the_manual_the_rules_and_the_dashboard_fit_a_live_process(rig: Rig) -> 
 
     # A rate needs a series to be seen twice.
     for rounds in (1, 2):
-        rig.produce([schema.prefix + b'{"id":1,"spare":2}', b"bad"])
+        sent = [Record(schema.prefix + b'{"id":1,"spare":2}' + b" " * 500), Record(b"bad" * 200)]
+        rig.kafka.produce(rig.topic, sent, {"compression.type": "lz4"})
         seen = f"millrace_partition_lead == {2 * rounds} and on () millrace_kafka_compression_ratio"
         rig.wait_until("Prometheus has seen it", lambda seen=seen: prometheus.query(seen))
 
