@@ -169,6 +169,15 @@ def test_the_types_of_plain_json(rig: Rig):
     assert list(columns.values()) == [*cases, "DateTime64(3, 'UTC')"]
 
 
+def test_a_container_that_may_be_missing_has_a_default(rig: Rig):
+    whole = '{"id":1,"at":{"x":1,"tags":["a"],"in":{"y":"b"},"by":{"a.b":1}},"list":[1]}'
+    file = from_file(rig, [whole, '{"id":2}', '{"id":3,"at":null,"list":null}'])
+    create(rig, file)
+    assert "zero" not in rig.millrace("run", "--until-end", file).stderr
+    empty = ["(NULL,[],(NULL),{})", "[]"]
+    assert rig.rows("SELECT at, list FROM @table@ ORDER BY id")[1:] == [empty, empty]
+
+
 AVRO = record(
     id="int",
     note=["null", "string"],

@@ -238,10 +238,12 @@ write_type(struct drawing *drawing, const struct sketch *field, const char *name
         suggest_unit(drawing, field);
     }
     sketch_write_type(type, &adjusted, nullable, &typing);
-    if (nullable && strncmp(draft_string(type), "Array", strlen("Array")) == 0)
-        draft_add(type, " DEFAULT []");
-    else if (nullable && strncmp(draft_string(type), "Map", strlen("Map")) == 0)
-        draft_add(type, " DEFAULT map()");
+
+    struct draft empty = {0};
+    if (nullable && sketch_write_empty(&empty, &adjusted, &typing))
+        draft_add(type, " DEFAULT $", draft_string(&empty));
+    type->failed = type->failed || empty.failed;
+    draft_release(&empty);
 }
 
 static bool

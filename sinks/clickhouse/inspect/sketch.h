@@ -109,6 +109,11 @@ struct typing {
 void sketch_write_type(struct draft *sql, const struct sketch *sketch, bool nullable,
                        const struct typing *typing);
 
+/* Appends what stands for NULL in the nullable type of a container. False, with nothing written,
+ * for a type that has a NULL of its own. */
+bool sketch_write_empty(struct draft *sql, const struct sketch *sketch,
+                        const struct typing *typing);
+
 /* Whether ClickHouse gives this name to a part of a column, as in `a.null` and `a.size0`. */
 bool is_subcolumn_name(const char *name);
 

@@ -285,3 +285,27 @@ sketch_write_type(struct draft *sql, const struct sketch *sketch, bool nullable,
     write_scalar(sql, sketch, typing);
     draft_add(sql, "$$", nullable ? ")" : "", is_enum ? ")" : "");
 }
+
+bool
+sketch_write_empty(struct draft *sql, const struct sketch *sketch, const struct typing *typing)
+{
+    struct draft type = {0};
+    const bool is_container = sketch_is_container(sketch) && !typing->exact_nulls &&
+                              write_container(&type, sketch, true, typing);
+
+    sql->failed = sql->failed || type.failed;
+    draft_release(&type);
+    if (!is_container)
+        return false;
+    if (sketch->family != FAMILY_STRUCT || !suits_tuple(sketch)) {
+        draft_add(sql, "$", sketch->family == FAMILY_ARRAY ? "[]" : "map()");
+        return true;
+    }
+    for (const struct sketch *field = sketch->fields; field != NULL; field = field->next) {
+        draft_add(sql, "$", field == sketch->fields ? "tuple(" : ", ");
+        if (!sketch_write_empty(sql, field, typing))
+            draft_add(sql, "NULL");
+    }
+    draft_add(sql, ")");
+    return true;
+}
