@@ -248,6 +248,7 @@ mailbox_visit(struct mailbox *mailbox, struct letter_visitor visitor, struct mil
             status = status == MILLRACE_TRANSIENT && ++failures < ATTEMPTS ? MILLRACE_OK : status;
             continue;
         }
+        failures = event.kind == MILLRACE_EVENT_NONE ? failures : 0;
         silence_ms = event.kind == MILLRACE_EVENT_NONE ? silence_ms + WAIT_MS : 0;
         if (silence_ms >= LONGEST_SILENCE_MS)
             status = millrace_fail(error, MILLRACE_TRANSIENT,

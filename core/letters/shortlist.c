@@ -3,11 +3,17 @@
 #include "letters/shortlist.h"
 
 #include "letters/envelope.h"
+#include "log/log.h"
+
+#include <millrace/clock.h>
 
 #include <stdlib.h>
 
 #define RANK_FINISHED INT64_MIN
 #define RANK_UNTOUCHED INT64_MAX
+/* Kafka's default for offsets.retention.minutes. */
+#define OFFSETS_KEPT_DAYS 7
+#define OFFSETS_KEPT_MS (OFFSETS_KEPT_DAYS * INT64_C(86400000))
 
 struct note {
     uint64_t message[2]; /* a hash of 128 bits */
@@ -19,6 +25,8 @@ struct note {
 struct making {
     struct shortlist *shortlist;
     struct millrace_text pipeline;
+    bool was_replayed; /* a replay has written one of the letters */
+    int64_t oldest_ms; /* a letter is no older than its message's timestamp */
 };
 
 /* Key and value count too, since a topic that was made anew has other messages at old offsets. */
@@ -39,7 +47,7 @@ identify(const struct millrace_message *letter, const struct millrace_origin *or
 static bool
 note_letter(void *context, const struct millrace_message *letter, struct millrace_arena *arena)
 {
-    const struct making *const making = context;
+    struct making *const making = context;
     struct envelope envelope;
 
     if (!envelope_of(letter, arena, &envelope))
@@ -53,6 +61,10 @@ note_letter(void *context, const struct millrace_message *letter, struct millrac
         making->shortlist->originless++;
         return true;
     }
+
+    making->was_replayed = making->was_replayed || envelope.replays > 0;
+    if (letter->timestamp_ms != MILLRACE_NO_TIMESTAMP && letter->timestamp_ms < making->oldest_ms)
+        making->oldest_ms = letter->timestamp_ms;
 
     const struct note note = {
         .message = {identify(letter, &envelope.origin, 1), identify(letter, &envelope.origin, 2)},
@@ -149,18 +161,54 @@ keep_chosen(struct shortlist *shortlist, const struct mailbox *mailbox)
     shortlist->waiting = kept;
 }
 
+static bool
+has_ledger(const struct mailbox *mailbox)
+{
+    for (size_t i = 0; i < mailbox->count; i++) {
+        if (mailbox->drawers[i].replayed.at.offset != MILLRACE_NO_OFFSET)
+            return true;
+    }
+    return false;
+}
+
+/* An empty ledger looks the same before the first replay, and after Kafka has expired it. */
+static void
+warn_if_forgotten(const struct making *making, const struct mailbox *mailbox)
+{
+    static const char remedy[] = "look for their rows before a replay, and delete the topic's "
+                                 "records up to the last letter that has one";
+
+    if (has_ledger(mailbox))
+        return;
+    if (making->was_replayed)
+        log_once(MILLRACE_WARNING, mailbox->host.pipeline,
+                 "%s has been replayed before, but Kafka no longer knows how far, so letters that "
+                 "were stored then are waiting again; %s",
+                 mailbox->host.dead_letter_topic, remedy);
+    else if (making->oldest_ms < millrace_wall_ms() - OFFSETS_KEPT_MS)
+        log_once(
+            MILLRACE_WARNING, mailbox->host.pipeline,
+            "%s has letters older than the %d days for which Kafka usually remembers a replay, "
+            "so any that one has stored are waiting again; unless there has been none, %s",
+            mailbox->host.dead_letter_topic, OFFSETS_KEPT_DAYS, remedy);
+}
+
 enum millrace_status
 shortlist_make(struct shortlist *shortlist, struct mailbox *mailbox, struct millrace_error *error)
 {
-    struct making making = {shortlist, millrace_text_of(mailbox->host.pipeline)};
+    struct making making = {.shortlist = shortlist,
+                            .pipeline = millrace_text_of(mailbox->host.pipeline),
+                            .oldest_ms = INT64_MAX};
 
     *shortlist = (struct shortlist){0};
     mailbox_rewind(mailbox, true);
 
     const enum millrace_status status =
         mailbox_visit(mailbox, (struct letter_visitor){note_letter, &making}, error);
-    if (status == MILLRACE_OK && shortlist->chosen.length > 0)
+    if (status == MILLRACE_OK && shortlist->chosen.length > 0) {
         keep_chosen(shortlist, mailbox);
+        warn_if_forgotten(&making, mailbox);
+    }
     return status;
 }
 

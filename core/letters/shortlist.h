@@ -29,7 +29,7 @@ struct shortlist {
     uint64_t originless; /* without the headers that say where they came from */
 };
 
-/* Release the shortlist either way. */
+/* Logs a warning if an earlier replay may have been forgotten. Release the shortlist either way. */
 enum millrace_status shortlist_make(struct shortlist *shortlist, struct mailbox *mailbox,
                                     struct millrace_error *error);
 

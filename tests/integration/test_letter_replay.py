@@ -3,6 +3,8 @@
 
 import json
 import signal
+import time
+from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -193,6 +195,23 @@ def test_a_letter_that_was_passed_on_before_a_crash_is_stored_once(rig: Rig) -> 
     rig.millrace("dead-letters", file, "replay")
     assert ask(rig, file, "list")["waiting"] == 0
     rig.expect_ids(range(2))
+
+
+def test_a_replay_that_kafka_may_have_forgotten_is_warned_of(rig: Rig) -> None:
+    """Another group has no offsets, like one whose offsets have expired."""
+
+    def warnings(group: str, action: str) -> str:
+        file = rig.config(DEAD_LETTERS, topics=f'topics = ["@topic@"]; group = "@group@-{group}";')
+        return rig.millrace("dead-letters", file, action).stderr
+
+    rig.create_table(NARROW, WINDOW)
+    rig.kafka.create_topic(rig.dead_letter_topic, config={"retention.ms": "-1"})
+    post(rig, letter(rig, 0, order(0)))
+    assert "waiting again" not in warnings("a", "list")
+    post(rig, replace(letter(rig, 1, order(1)), timestamp=int(time.time() - 8 * 86400) * 1000))
+    assert "older than the 7 days" in warnings("a", "replay")
+    assert "waiting again" not in warnings("a", "list")
+    assert "has been replayed before" in warnings("b", "list")
 
 
 def test_a_later_replay_takes_over(rig: Rig) -> None:
