@@ -3,7 +3,13 @@
 CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core
 
 noinst_LTLIBRARIES += core/liblog.la
-core_liblog_la_SOURCES = core/log/log.c core/log/log.h core/log/repeats.c core/log/repeats.h
+core_liblog_la_SOURCES = \
+	core/log/line.c \
+	core/log/line.h \
+	core/log/log.c \
+	core/log/log.h \
+	core/log/repeats.c \
+	core/log/repeats.h
 core_liblog_la_CPPFLAGS = $(CORE_CPPFLAGS)
 
 noinst_LTLIBRARIES += core/libloader.la

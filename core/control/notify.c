@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "control/notify.h"
 
-#include "control/places.h"
+#include "control/socket.h"
 #include "log/log.h"
 
 #include <millrace/clock.h>

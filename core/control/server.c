@@ -4,6 +4,7 @@
 
 #include "control/places.h"
 #include "control/snapshot.h"
+#include "control/socket.h"
 #include "pipeline/thread.h"
 
 #include <millrace/clock.h>

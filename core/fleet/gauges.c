@@ -6,6 +6,7 @@
 #include "fleet/census.h"
 
 #include <millrace/memory.h>
+#include <millrace/metric.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,10 +101,4 @@ gauges_render(struct fleet *fleet, struct millrace_buffer *text)
     census_release(&census);
     millrace_registry_free(gauges);
     return rendered;
-}
-
-void
-gauges_forget(struct millrace_registry *registry, const char *pipeline)
-{
-    millrace_registry_forget(registry, pipeline);
 }

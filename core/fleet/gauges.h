@@ -5,12 +5,9 @@
 
 #include "fleet/fleet.h"
 
-#include <millrace/metric.h>
+#include <millrace/buffer.h>
 
 /* [any thread] Appends every metric of the process. False if memory has run out. */
 bool gauges_render(struct fleet *fleet, struct millrace_buffer *text);
-
-/* A pipeline has been removed, and its threads are gone. */
-void gauges_forget(struct millrace_registry *registry, const char *pipeline);
 
 #endif

@@ -193,8 +193,7 @@ roster_reload(struct roster *roster)
 
     for (size_t i = 0; i < draft.count; i++)
         definition_release(draft.definitions[i]);
-    if (draft.worker != NULL)
-        connect_worker_free(draft.worker);
+    connect_worker_free(draft.worker);
     edition_release(draft.edition);
     census_release(&draft.present);
 }

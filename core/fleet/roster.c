@@ -237,8 +237,7 @@ roster_free(struct roster *roster)
         return;
     fleet_free(roster->fleet);
     store_close(&roster->store);
-    if (roster->worker != NULL)
-        connect_worker_free(roster->worker);
+    connect_worker_free(roster->worker);
     edition_release(roster->edition);
     edition_release(roster->first);
     (void)pthread_mutex_destroy(&roster->turn);

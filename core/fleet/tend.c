@@ -3,13 +3,13 @@
  * The lock is let go while a pipeline starts or is freed, since plugins may take their time there
  * and workers take the lock too. Meanwhile other threads only add members and change their aims.
  * SPDX-License-Identifier: Apache-2.0 */
-#include "fleet/gauges.h"
 #include "fleet/member.h"
 #include "fleet/share.h"
 #include "log/log.h"
 #include "pipeline/heap.h"
 
 #include <millrace/clock.h>
+#include <millrace/metric.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -165,8 +165,7 @@ steer(struct member *member)
     if (is_wanted(member) && !member->due) {
         pipeline_pause(run->pipeline, member->target == TARGET_PAUSED);
         adjust_share(member);
-    }
-    if (!is_wanted(member) || member->due) {
+    } else {
         pipeline_stop(run->pipeline);
         run->stopping = true;
     }
@@ -225,7 +224,7 @@ drop_removed(struct fleet *fleet)
             continue;
         }
         *link = member->next;
-        gauges_forget(fleet->options.registry, member->definition->name);
+        millrace_registry_forget(fleet->options.registry, member->definition->name);
         member_free(member);
     }
 }

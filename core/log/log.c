@@ -1,15 +1,14 @@
-/* Formatting and writing the log.
+/* Choosing what is logged, and writing it.
  *
  * Each line is built on the stack and goes out in one write, so logging works when memory has run
- * out, and lines stay whole beside other writers. Whatever the text holds, an event is one line of
- * valid UTF-8 that cannot steer a terminal.
+ * out, and lines stay whole beside other writers.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "log/log.h"
 
+#include "log/line.h"
 #include "log/repeats.h"
 
 #include <millrace/clock.h>
-#include <millrace/utf8.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,23 +17,11 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
-
-#define LONGEST_MESSAGE 4096
-#define LONGEST_NAME 256
-#define LONGEST_PROGRESS 512
-#define LONGEST_ESCAPE (sizeof "\\u0000" - 1)
-#define LONGEST_FRAME 256 /* time, level and punctuation */
 
 /* Texts that log_once remembers. The table is kept half empty. */
 #define MOST_REMEMBERED 4096
 #define ONCE_SLOTS (2 * MOST_REMEMBERED)
-
-struct line {
-    char data[(LONGEST_MESSAGE + LONGEST_NAME) * LONGEST_ESCAPE + LONGEST_FRAME + LONGEST_PROGRESS];
-    size_t length;
-};
 
 const char *const log_format_names[] = {"text", "json", NULL};
 const char *const log_level_names[] = {"debug", "info", "warning", "error", NULL};
@@ -53,112 +40,6 @@ static size_t once_count;
 
 static pthread_mutex_t repeats_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct repeats repeats;
-
-static void
-put_bytes(struct line *line, const char *bytes, size_t length)
-{
-    memcpy(line->data + line->length, bytes, length);
-    line->length += length;
-}
-
-static void
-put(struct line *line, const char *string)
-{
-    put_bytes(line, string, strlen(string));
-}
-
-/* The code of a C0 or C1 control character, or -1. */
-static int
-control_code(const char *character, size_t length)
-{
-    const unsigned char last = (unsigned char)character[length - 1];
-
-    if (length == 1 && (last < 0x20 || last == 0x7f))
-        return last;
-    return length == 2 && character[0] == '\xc2' && last < 0xa0 ? last : -1;
-}
-
-/* Writes the character that `rest` starts with, and returns how many bytes it had. */
-static size_t
-put_character(struct line *line, struct millrace_text rest)
-{
-    const bool json = chosen_format == LOG_JSON;
-    const size_t length = millrace_utf8_character_length(rest);
-    char escape[16];
-
-    if (length == 0) {
-        (void)snprintf(escape, sizeof escape, "%s\\x%02x", json ? "\\" : "",
-                       (unsigned char)*rest.data);
-        put(line, escape);
-        return 1;
-    }
-
-    const int control = control_code(rest.data, length);
-    if (control == '\n') {
-        put(line, "\\n");
-    } else if (control >= 0) {
-        (void)snprintf(escape, sizeof escape, json ? "\\u%04x" : "\\x%02x", (unsigned)control);
-        put(line, escape);
-    } else {
-        if (json && (*rest.data == '"' || *rest.data == '\\'))
-            put(line, "\\");
-        put_bytes(line, rest.data, length);
-    }
-    return length;
-}
-
-static void
-put_escaped(struct line *line, const char *string, size_t longest)
-{
-    const size_t length = strnlen(string, longest);
-
-    for (size_t at = 0; at < length;)
-        at += put_character(line, (struct millrace_text){string + at, length - at});
-}
-
-static void
-put_time(struct line *line)
-{
-    struct timespec now = {0};
-    struct tm parts = {0};
-    char text[64];
-
-    (void)clock_gettime(CLOCK_REALTIME, &now);
-    (void)gmtime_r(&now.tv_sec, &parts);
-    const size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &parts);
-    (void)snprintf(text + length, sizeof text - length, ".%03ldZ", now.tv_nsec / 1000000);
-    put(line, text);
-}
-
-static void
-put_json(struct line *line, enum millrace_level level, const char *pipeline, const char *message)
-{
-    put(line, "{\"time\":\"");
-    put_time(line);
-    put(line, "\",\"level\":\"");
-    put(line, log_level_names[level]);
-    if (pipeline != NULL) {
-        put(line, "\",\"pipeline\":\"");
-        put_escaped(line, pipeline, LONGEST_NAME);
-    }
-    put(line, "\",\"message\":\"");
-    put_escaped(line, message, LONGEST_MESSAGE);
-    put(line, "\"}");
-}
-
-static void
-put_heading(struct line *line, enum millrace_level level, const char *pipeline)
-{
-    put_time(line);
-    put(line, " ");
-    put(line, log_level_names[level]);
-    put(line, " ");
-    if (pipeline != NULL) {
-        put(line, "[");
-        put_escaped(line, pipeline, LONGEST_NAME);
-        put(line, "] ");
-    }
-}
 
 /* A log that cannot be written has nowhere to say so. */
 static void
@@ -183,16 +64,16 @@ emit(enum millrace_level level, const char *pipeline, bool headed, const char *m
     line.length = 0;
     pthread_mutex_lock(&output_lock);
     if (progress[0] != '\0')
-        put(&line, erase_line);
+        line_put(&line, erase_line);
     if (chosen_format == LOG_JSON) {
-        put_json(&line, level, pipeline, message);
+        line_put_json(&line, level, pipeline, message);
     } else {
         if (headed)
-            put_heading(&line, level, pipeline);
-        put_escaped(&line, message, LONGEST_MESSAGE);
+            line_put_heading(&line, level, pipeline);
+        line_put_message(&line, message);
     }
-    put(&line, "\n");
-    put(&line, progress);
+    line_put(&line, "\n");
+    line_put(&line, progress);
     send_line(&line);
     pthread_mutex_unlock(&output_lock);
     errno = caller_errno;
@@ -353,8 +234,8 @@ log_show_progress(const char *text)
     pthread_mutex_lock(&output_lock);
     if (strcmp(progress, text) != 0) {
         (void)snprintf(progress, sizeof progress, "%s", text);
-        put(&line, erase_line);
-        put(&line, progress);
+        line_put(&line, erase_line);
+        line_put(&line, progress);
         send_line(&line);
     }
     pthread_mutex_unlock(&output_lock);
