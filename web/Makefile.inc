@@ -5,6 +5,8 @@ LIBWEB = web/libweb.la
 web_libweb_la_SOURCES = \
 	web/options.c \
 	web/options.h \
+	web/proxy.c \
+	web/proxy.h \
 	web/transport.c \
 	web/transport.h \
 	web/url.c \

@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "request.h"
 
+#include "proxy.h"
+
 #define POLL_MS 100
 #define LARGEST_REPLY_MIB 16
 
@@ -188,6 +190,8 @@ web_ask(struct web_client *client, const struct web_caller *caller,
         web_outcome_note(&transfer.outcome, transfer.curl, caller->options, result);
         status = result == CURLE_OK ? read_reply(&transfer, caller->keys, request, reply, error)
                                     : judge_failure(&transfer, caller->keys, request, error);
+        if (status != MILLRACE_OK)
+            web_proxy_mention(web_proxy_for(caller->options, request->url).variable, error);
     }
     curl_easy_cleanup(transfer.curl);
     curl_slist_free_all(transfer.headers);

@@ -158,9 +158,7 @@ web_outcome_explain(const struct web_outcome *outcome, const struct web_keys *ke
         return millrace_fail_memory(error);
     /* libcurl quotes the URL, login and all. */
     if (says(trouble, "Unsupported proxy"))
-        return millrace_fail(error, MILLRACE_BLOCKED,
-                             "the environment's proxy is not a valid URL; correct http_proxy, "
-                             "https_proxy or all_proxy");
+        return millrace_fail(error, MILLRACE_BLOCKED, "the proxy is not a valid URL");
     if (outcome->proxy_refused)
         return millrace_fail(error, MILLRACE_BLOCKED,
                              "the proxy refuses: %s; check the scheme and login in %s, and that "

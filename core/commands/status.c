@@ -4,6 +4,7 @@
 #include "commands/screen.h"
 #include "commands/signals.h"
 #include "control/places.h"
+#include "control/socket.h"
 #include "log/log.h"
 #include "report/report.h"
 

@@ -3,8 +3,6 @@
 #ifndef CORE_CONTROL_PLACES_H
 #define CORE_CONTROL_PLACES_H
 
-#include "control/socket.h"
-
 #include <millrace/option.h>
 
 /* The path for this process. Makes its directory, and clears it of what killed processes left. */

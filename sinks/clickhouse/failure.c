@@ -3,6 +3,7 @@
 #include "failure.h"
 
 #include "options.h"
+#include "web/proxy.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -290,8 +291,12 @@ enum millrace_status
 failure_explain(const struct http_request *request, const char *action,
                 struct millrace_error *error)
 {
+    const struct http_reply *const reply = &request->reply;
     const enum millrace_status status = explain(request, error);
 
+    if (failure_code(reply) == 0 && (reply->ending == HTTP_ANSWERED ||
+                                     reply->ending == HTTP_BROKEN || reply->ending == HTTP_SILENT))
+        web_proxy_mention(reply->proxy_variable, error);
     return millrace_fail(error, status, "cannot %.200s at %s: %s", action, request->address->label,
                          error->message);
 }

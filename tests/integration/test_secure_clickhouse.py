@@ -159,8 +159,18 @@ def test_a_forbidden_tunnel_blocks_and_an_absent_proxy_does_not(rig: Rig, nginx:
 def test_the_environments_proxy(rig: Rig, nginx: Nginx):
     broken = {"https_proxy": f"http://a:{SECRET}/@127.0.0.1:{free_port()}", "no_proxy": ""}
     child = rig.start("run", rig.config(url=nginx.url, sink=TRUST), env=broken)
-    rig.wait_until("it is refused", lambda: "correct http_proxy" in child.stderr)
+    rig.wait_until("it is refused", lambda: "environment's https_proxy" in child.stderr)
     rig.stop(child)
+
+    def check(no_proxy: str, **config: str) -> str:
+        env = {"http_proxy": f"http://a:{SECRET}@127.0.0.1:{free_port()}", "no_proxy": no_proxy}
+        return rig.millrace("check", "--online", rig.config(**config), env=env, status=1).stdout
+
+    absent = f"http://localhost:{free_port()}"
+    registry = f'plugin = "avro"; registry = "{absent}";'
+    assert "environment's http_proxy" in check("host,0.0.1.0")
+    assert "environment's http_proxy" in check("127.0.0.1", value=registry)
+    assert "proxy" not in check("a.invalid, .LOCALHOST", url=absent)
     expect_stored(rig, nginx.url, TRUST + 'proxy = "none";', broken)
 
 

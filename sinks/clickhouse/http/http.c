@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "http.h"
 
+#include "web/proxy.h"
 #include "web/url.h"
 
 #include <millrace/clock.h>
@@ -218,24 +219,28 @@ set_headers(struct lane *lane, enum compression compression)
 /* Such a proxy may close after each reply without saying so, as tinyproxy does. A request that met
  * the closing connection would have an unknown outcome. */
 static bool
-is_forwarded(const struct http *http, const struct address *address)
+is_forwarded(struct web_proxy proxy, const struct address *address)
 {
-    const char *const proxy = http->options.web->proxy;
-
-    return proxy != NULL && web_url_has_scheme(proxy) && strncmp(address->url, "http:", 5) == 0;
+    /* Without a scheme, which only the environment's may lack, it is HTTP. */
+    return proxy.url != NULL &&
+           (web_url_has_scheme(proxy.url) || strstr(proxy.url, "://") == NULL) &&
+           strncmp(address->url, "http:", 5) == 0;
 }
 
 static bool
-set_target(const struct http *http, struct lane *lane, const struct http_request *request)
+set_target(const struct http *http, struct lane *lane, struct http_request *request)
 {
     const struct address *const address = request->address;
+    const struct web_proxy proxy = web_proxy_for(http->options.web, address->url);
     const char *user = http->options.user != NULL ? http->options.user : address->user;
     const char *const password =
         http->options.password != NULL ? http->options.password : address->password;
 
     if (password != NULL && (user == NULL || user[0] == '\0'))
         user = "default";
-    (void)curl_easy_setopt(lane->curl, CURLOPT_FORBID_REUSE, is_forwarded(http, address) ? 1L : 0L);
+    request->reply.proxy_variable = proxy.variable;
+    (void)curl_easy_setopt(lane->curl, CURLOPT_FORBID_REUSE,
+                           is_forwarded(proxy, address) ? 1L : 0L);
     lane->url.length = 0;
     return millrace_buffer_printf(&lane->url, "%s?%s", address->url, request->parameters + 1) &&
            curl_easy_setopt(lane->curl, CURLOPT_URL, lane->url.data) == CURLE_OK &&
@@ -252,6 +257,7 @@ begin(struct http *http, struct lane *lane, struct http_request *request)
     if (http->verdict != NULL) {
         reply->ending = http->verdict->ending;
         reply->outcome = http->verdict->outcome;
+        reply->proxy_variable = http->verdict->proxy_variable;
         return;
     }
     if ((lane->curl == NULL && !open_handle(http, lane)) || !set_target(http, lane, request) ||

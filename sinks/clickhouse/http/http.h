@@ -28,6 +28,7 @@ enum http_ending {
 struct http_reply {
     enum http_ending ending;
     struct web_outcome outcome;
+    const char *proxy_variable; /* as in struct web_proxy */
     long status;
     bool has_exception; /* header */
     int exception;      /* its code */
