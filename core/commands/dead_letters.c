@@ -93,9 +93,11 @@ static enum millrace_status
 print_outcome(const struct job *job, const struct shortlist *shortlist,
               struct millrace_error *error)
 {
+    /* A pipeline learns its guarantee from the tables that it stores in. */
+    const char *const delivery = job->stored > 0 ? job->delivery : NULL;
     json_t *const result = json_pack(
         "{so ss ss? sI sI sI sI}", "pipeline", report_text(job->pipeline->name), "state",
-        job->done ? "finished" : "interrupted", "delivery", job->delivery, "letters",
+        job->done ? "finished" : "interrupted", "delivery", delivery, "letters",
         (json_int_t)job->waiting, "records_stored", (json_int_t)job->stored, "records_dropped",
         (json_int_t)job->dropped, "refused_again", (json_int_t)job->refused);
 
@@ -106,9 +108,10 @@ print_outcome(const struct job *job, const struct shortlist *shortlist,
     } else if (job->delivery == NULL) {
         printf("%s: no dead letters are waiting\n", report_string(result, "pipeline"));
     } else {
-        printf("%s: replay of %" PRIu64 " dead letter%s %s, %s\n",
+        printf("%s: replay of %" PRIu64 " dead letter%s %s%s%s\n",
                report_string(result, "pipeline"), job->waiting, job->waiting == 1 ? "" : "s",
-               report_string(result, "state"), job->delivery);
+               report_string(result, "state"), delivery != NULL ? ", " : "",
+               delivery != NULL ? delivery : "");
         printf("%8" PRIu64 "  records stored\n", job->stored);
         if (job->dropped > 0)
             printf("%8" PRIu64 "  records filtered out, or tombstones\n", job->dropped);

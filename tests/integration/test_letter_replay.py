@@ -214,6 +214,13 @@ def test_a_replay_that_kafka_may_have_forgotten_is_warned_of(rig: Rig) -> None:
     assert "has been replayed before" in warnings("b", "list")
 
 
+def test_a_replay_that_stores_nothing_claims_no_guarantee(rig: Rig) -> None:
+    rig.kafka.create_topic(rig.dead_letter_topic)
+    post(rig, letter(rig, 0, b"{broken"))
+    said = rig.millrace("dead-letters", rig.config(DEAD_LETTERS), "replay").stdout
+    assert "replay of 1 dead letter finished\n" in said
+
+
 def test_a_later_replay_takes_over(rig: Rig) -> None:
     rig.create_table(clauses=WINDOW)
     rig.kafka.create_topic(rig.dead_letter_topic)
