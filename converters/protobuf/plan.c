@@ -37,8 +37,10 @@ pb_enum_value(const struct pb_enum *enumeration, int32_t number)
     else
         value =
             bsearch(&number, value, enumeration->number_count, sizeof *value, compare_enum_number);
-    return value != NULL ? millrace_value_borrow(MILLRACE_TYPE_STRING, value->name)
-                         : millrace_value_int(number);
+    if (value != NULL)
+        return millrace_value_borrow(MILLRACE_TYPE_STRING, value->name);
+    return (struct millrace_value){
+        .type = MILLRACE_TYPE_INT, .flags = MILLRACE_FLAG_UNLABELLED, .as.integer = number};
 }
 
 /* What a field is when the message does not mention it. */

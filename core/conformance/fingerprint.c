@@ -48,7 +48,7 @@ check_value(const struct millrace_value *value, const struct millrace_workspace 
 
     if (depth > DEEPEST)
         watch_blame("made a value that holds itself");
-    if (value->type > MILLRACE_TYPE_UNION || value->reserved != 0)
+    if (value->type > MILLRACE_TYPE_UNION || (value->flags & ~MILLRACE_FLAG_UNLABELLED) != 0)
         watch_blame("made a value that is not initialised; start from millrace_value_of()");
     switch (value->type) {
     case MILLRACE_TYPE_TIME:

@@ -112,30 +112,32 @@ def test_presence_defaults_and_unknown_labels(rig: Rig):
         """edition = "2023"; enum State { NEW = 0; PAID = 1; }
            message Row { int32 id = 1; int32 unset = 2; int32 declared = 3 [default = 7];
              int32 plain = 4 [features.field_presence = IMPLICIT];
-             State label = 5; State listed = 6 [default = PAID]; }""",
+             State label = 5; State listed = 6 [default = PAID]; repeated State all = 7; }""",
         """unset Int32 DEFAULT 9, declared Int32 DEFAULT 9, plain Int32 DEFAULT 9, label String,
-           listed Enum8('NEW' = 0, 'PAID' = 1, 'SENT' = 2)""",
+           listed Enum('NEW', 'PAID'), all Array(Nullable(Enum('NEW', 'PAID')))""",
         "",
-        "unset: 0 declared: 0 label: 5 listed: 2",
-        "listed: 3",
+        "unset: 0 declared: 0 label: 5 listed: NEW",
+        "listed: 2",  # the column's number for PAID
+        "all: [1, 2]",
     )
     assert column(rig, "(unset, declared, plain, label, listed)") == [
         "(9,7,0,'','PAID')",
-        "(0,0,0,'5','SENT')",
+        "(0,0,0,'5','NEW')",
     ]
-    assert len(reasons(rig)) == 1
+    assert ["no label for this number" in reason for reason in reasons(rig)] == [True, True]
 
 
 def test_connects_styles(rig: Rig):
     store(
         rig,
         f"""{PROTO3} enum State {{ NEW = 0; PAID = 1; }}
-            message Row {{ int32 id = 1; State state = 2; oneof pick {{ string word = 3; }} }}""",
-        "state Int8, pick_0 Tuple(word Nullable(String))",
-        "state: PAID word: 'w'",
+            message Row {{ int32 id = 1; State state = 2; oneof pick {{ string word = 3; }}
+                          State newer = 4; }}""",
+        "state Int8, pick_0 Tuple(word Nullable(String)), newer Enum8('SENT' = 2)",
+        "state: PAID word: 'w' newer: 2",
         value="enum_numbers = true; oneof_suffix = true;",
     )
-    assert column(rig, "(state, pick_0)") == ["(1,('w'))"]
+    assert column(rig, "(state, pick_0, newer)") == ["(1,('w'),'SENT')"]
 
 
 def test_versions_mix_and_bad_messages_say_what_they_are(rig: Rig):

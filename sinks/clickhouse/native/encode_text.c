@@ -140,6 +140,9 @@ encode_enum(struct column *column, const struct millrace_value *value, struct en
         wanted.text = millrace_value_text(value);
         label = bsearch(&wanted, type->labels, type->count, sizeof wanted, compare_label_texts);
     }
+    if (label == NULL && (value->flags & MILLRACE_FLAG_UNLABELLED) != 0)
+        return refuse(column, value, encoding,
+                      "its schema has no label for this number; bring the schema up to date");
     if (label == NULL && value_to_int64(value, &wanted.number) && wanted.number >= type->least &&
         wanted.number <= type->greatest)
         label = bsearch(&wanted, type->numbered, type->count, sizeof wanted, compare_label_numbers);

@@ -43,10 +43,17 @@ enum millrace_unit {
     MILLRACE_NANOSECONDS = 9
 };
 
+/* Pass over any that you do not know. */
+enum millrace_flag {
+    /* This INT is of an enum whose schema has no label for it. Another enum's numbering says
+     * nothing about which label is meant. */
+    MILLRACE_FLAG_UNLABELLED = 1
+};
+
 struct millrace_value {
-    uint8_t type;      /* enum millrace_type */
-    uint8_t unit;      /* enum millrace_unit */
-    uint16_t reserved; /* zero */
+    uint8_t type;   /* enum millrace_type */
+    uint8_t unit;   /* enum millrace_unit */
+    uint16_t flags; /* enum millrace_flag; usually none */
     /* Bytes, items or pairs. For a time, timestamp or duration: nanoseconds to add, fewer than one
      * unit, since 64 bits of nanoseconds span too few years for some formats. */
     uint32_t length;
@@ -91,7 +98,7 @@ millrace_value_of(enum millrace_type type)
     /* After a memset, compilers build the value on the stack and stall on reading it back. */
     value.type = (uint8_t)type;
     value.unit = 0;
-    value.reserved = 0;
+    value.flags = 0;
     value.length = 0;
     value.as.natural = 0;
     return value;
