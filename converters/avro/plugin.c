@@ -8,6 +8,7 @@
 #include <millrace/extension/embedded-schemas.h>
 #include <millrace/extension/topic-schema.h>
 #include <millrace/plugin.h>
+#include <millrace/transform.h>
 
 #define LARGEST_SCHEMA_FILE_MIB 16
 
@@ -46,12 +47,6 @@ static const struct millrace_option avro_options[] = {
                                     "its bytes. Nulls and records take no bytes."),
     MILLRACE_OPTION_END,
 };
-
-static bool
-starts_with(struct millrace_text text, struct millrace_text start)
-{
-    return text.length >= start.length && memcmp(text.data, start.data, start.length) == 0;
-}
 
 static enum millrace_status
 load_schema_file(const struct avro_converter *converter, struct schema **schema,
@@ -191,11 +186,7 @@ decode(const struct avro_converter *converter, const struct plan *plan, const st
 static void
 suggest(struct millrace_error *error, const char *question, const char *subject)
 {
-    char field[sizeof error->field];
-
-    memcpy(field, error->field, sizeof field);
-    millrace_fail(error, MILLRACE_BAD_RECORD, "%s; %s%s?", error->message, question, subject);
-    memcpy(error->field, field, sizeof field);
+    millrace_error_reword(error, "%s; %s%s?", error->message, question, subject);
 }
 
 static enum millrace_status
@@ -252,7 +243,7 @@ suggest_for_bare(struct millrace_error *error, struct millrace_text bytes, const
     };
 
     for (size_t i = 0; i < MILLRACE_COUNT(signs); i++) {
-        if (starts_with(bytes, signs[i].start)) {
+        if (millrace_text_starts_with(bytes, signs[i].start)) {
             suggest(error, signs[i].question, "");
             return;
         }
@@ -291,11 +282,11 @@ find_embedded(const struct avro_converter *converter, const struct millrace_mess
 
     if (!millrace_message_headers(message, &converter->host->workspace->scratch, &headers))
         return false;
-    for (size_t i = 0; i < headers.count; i++) {
-        if (millrace_text_equal(headers.items[i].name,
-                                millrace_text_of(MILLRACE_AVRO_SCHEMA_HEADER)))
-            *text = headers.items[i].value;
-    }
+
+    const struct millrace_header *const header =
+        millrace_headers_find(headers, millrace_text_of(MILLRACE_AVRO_SCHEMA_HEADER));
+    if (header != NULL)
+        *text = header->value;
     return true;
 }
 

@@ -17,20 +17,12 @@ compare_order(const struct property *a, const struct property *b)
 }
 
 static int
-compare_text(struct millrace_text a, struct millrace_text b)
-{
-    const int difference = memcmp(a.data, b.data, a.length < b.length ? a.length : b.length);
-
-    return difference != 0 ? difference : (a.length > b.length) - (a.length < b.length);
-}
-
-static int
 by_name(const void *left, const void *right)
 {
     const struct property *const a = left;
     const struct property *const b = right;
 
-    return compare_text(a->member.name, b->member.name);
+    return millrace_text_compare(a->member.name, b->member.name);
 }
 
 static int

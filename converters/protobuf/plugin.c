@@ -76,17 +76,6 @@ load_schema_file(const struct protobuf *protobuf, struct pb_schema **schema,
     return *type == NULL ? MILLRACE_INVALID : MILLRACE_OK;
 }
 
-/* Unlike millrace_fail(), keeps the path of the field. */
-static enum millrace_status
-restate(struct millrace_error *error, const char *before, const char *after)
-{
-    const struct millrace_error original = *error;
-
-    (void)snprintf(error->message, sizeof error->message, "%s%s%s%s", before,
-                   before[0] == '\0' ? "" : ": ", original.message, after);
-    return MILLRACE_BAD_RECORD;
-}
-
 static const char *
 guess_format(struct millrace_text bytes)
 {
@@ -110,7 +99,9 @@ convert_bare(struct protobuf *protobuf, struct millrace_text bytes, struct millr
 
     const enum millrace_status status =
         pb_decode(protobuf->shapes, protobuf->type, &protobuf->limits, bytes, value, error);
-    return status == MILLRACE_BAD_RECORD ? restate(error, "", guess_format(bytes)) : status;
+    if (status == MILLRACE_BAD_RECORD)
+        millrace_error_reword(error, "%s%s", error->message, guess_format(bytes));
+    return status;
 }
 
 /* Messages with a registry's framing. */
@@ -181,7 +172,9 @@ convert_registered(struct protobuf *protobuf, const struct millrace_payload *pay
     if (type == NULL)
         return refuse_indexes(&match, error);
     status = pb_decode(match.bound, type, &protobuf->limits, match.body, value, error);
-    return status == MILLRACE_BAD_RECORD ? restate(error, match.label, "") : status;
+    if (status == MILLRACE_BAD_RECORD)
+        millrace_error_reword(error, "%s: %s", match.label, error->message);
+    return status;
 }
 
 /* The plugin. */

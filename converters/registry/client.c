@@ -227,12 +227,8 @@ compile(struct registry_client *client, const struct bundle *bundle, struct comp
 
     const enum millrace_status status =
         client->format->compile(client->context, &schema, &compiled->object, error);
-    if (status != MILLRACE_OK) {
-        const struct millrace_error cause = *error;
-
-        (void)millrace_fail(error, status, "%s: %s", compiled->label, cause.message);
-        memcpy(error->field, cause.field, sizeof error->field);
-    }
+    if (status != MILLRACE_OK)
+        millrace_error_reword(error, "%s: %s", compiled->label, error->message);
     return status;
 }
 

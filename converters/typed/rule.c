@@ -162,12 +162,10 @@ rule_schema(const struct rule *rule)
 static int
 compare_names(const void *left, const void *right)
 {
-    const struct millrace_text a = (*(const struct member *const *)left)->name;
-    const struct millrace_text b = (*(const struct member *const *)right)->name;
+    const struct member *const *const a = left;
+    const struct member *const *const b = right;
 
-    if (a.length != b.length)
-        return a.length < b.length ? -1 : 1;
-    return memcmp(a.data, b.data, a.length);
+    return millrace_text_compare((*a)->name, (*b)->name);
 }
 
 const struct member *

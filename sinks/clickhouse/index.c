@@ -10,9 +10,7 @@ compare_names(const void *left, const void *right)
     const struct millrace_text *const a = left;
     const struct millrace_text *const b = right;
 
-    if (a->length != b->length)
-        return a->length < b->length ? -1 : 1;
-    return a->length == 0 ? 0 : memcmp(a->data, b->data, a->length);
+    return millrace_text_compare(*a, *b);
 }
 
 void *

@@ -49,12 +49,10 @@ qualify(struct pb_model *model, struct pb_place place, const struct pb_message *
 static int
 by_name(const void *left, const void *right)
 {
-    const struct millrace_text a = ((const struct pb_symbol *)left)->name;
-    const struct millrace_text b = ((const struct pb_symbol *)right)->name;
+    const struct pb_symbol *const a = left;
+    const struct pb_symbol *const b = right;
 
-    if (a.length != b.length)
-        return a.length < b.length ? -1 : 1;
-    return memcmp(a.data, b.data, a.length);
+    return millrace_text_compare(a->name, b->name);
 }
 
 static int
