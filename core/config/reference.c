@@ -43,8 +43,10 @@ static enum millrace_status
 keep(struct millrace_text text, struct millrace_arena *arena, const char **value,
      struct millrace_error *error)
 {
-    *value = millrace_arena_copy(arena, text);
-    return *value != NULL ? MILLRACE_OK : millrace_fail_memory(error);
+    const char *const copy = millrace_arena_copy(arena, text);
+
+    *value = copy != NULL ? copy : "";
+    return copy != NULL ? MILLRACE_OK : millrace_fail_memory(error);
 }
 
 static enum millrace_status
