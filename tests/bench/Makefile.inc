@@ -4,13 +4,13 @@ EXTRA_PROGRAMS = tests/bench/produce tests/bench/floor
 CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += tests/bench/event.avsc tests/bench/event.proto tests/bench/instructions.json
 bench_scripts = \
-	tests/bench/__init__.py tests/bench/__main__.py tests/bench/chart.py \
+	tests/bench/__init__.py tests/bench/__main__.py tests/bench/bounds.py tests/bench/chart.py \
 	tests/bench/connector.py tests/bench/contender.py tests/bench/demo.py tests/bench/dump.py \
 	tests/bench/engine.py tests/bench/floor.py tests/bench/instructions.py \
-	tests/bench/latency.py tests/bench/machine.py \
-	tests/bench/measure.py tests/bench/pipeline.py tests/bench/report.py tests/bench/results.py \
+	tests/bench/latency.py tests/bench/machine.py tests/bench/measure.py \
+	tests/bench/pipeline.py tests/bench/ratio.py tests/bench/report.py tests/bench/results.py \
 	tests/bench/schedule.py tests/bench/shapes.py tests/bench/tables.py tests/bench/targets.py \
-	tests/bench/workload.py
+	tests/bench/trials.py tests/bench/workload.py
 
 .PHONY: bench-programs
 bench-programs: $(EXTRA_PROGRAMS)

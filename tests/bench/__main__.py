@@ -14,10 +14,11 @@ from pathlib import Path
 
 from lab.process import positive, run_program
 
-from . import chart, machine, tables
+from . import chart, machine, tables, trials
+from .bounds import NativeInsert, Send, TextInsert
 from .connector import connectors
 from .contender import Contender
-from .engine import Engine, Insert
+from .engine import Engine
 from .floor import Floor
 from .pipeline import PIPELINES
 from .results import DEFAULT_FILE, Results
@@ -36,19 +37,21 @@ def make_parser() -> argparse.ArgumentParser:
     names = [one.name for one in all_contenders(Path(), 0)]
     add("--contenders", nargs="+", choices=names, metavar="NAME", help="of: %(choices)s")
     add("--without", nargs="+", choices=names, metavar="NAME", help="contenders to leave out")
-    add("--records", type=positive, default=1_000_000, help="in an event topic; others in step")
+    add("--records", type=positive, default=400_000, help="in an event topic; others in step")
     add("--peer-percent", type=positive, default=25, help="of a topic that the slow peers read")
-    add("--rounds", type=positive, default=7, help="at most, to take the medians of")
-    add("--minutes", type=positive, default=18, help="after which no run is repeated")
+    add("--rounds", type=positive, default=60, help="at most, of any comparison")
+    add("--minutes", type=positive, default=18, help="after which no round is repeated")
     add("--warm-up", type=positive, default=25, help="CPU seconds for a new JVM")
     add("--steady-seconds", type=positive, default=5, help="that a latency run measures")
     add("--seed", type=positive, default=1, help="of the messages")
-    add("--results", type=Path, default=DEFAULT_FILE, help="saved after each run")
+    add("--results", type=Path, default=DEFAULT_FILE, help="saved after each round")
+    add("--check", action="store_true", help="run and check each case once, and save nothing")
     return parser
 
 
 def all_contenders(plugins: Path, warm_up: int) -> list[Contender]:
-    return [Floor(), *PIPELINES, *connectors(plugins, warm_up), Engine(), Insert()]
+    bounds = [TextInsert(), NativeInsert(), Send()]
+    return [Floor(), *PIPELINES, *connectors(plugins, warm_up), Engine(), *bounds]
 
 
 def main() -> int:
@@ -69,9 +72,9 @@ def main() -> int:
             parser.error("set $CONNECT_PLUGINS to the Java connector's plugin directory")
         print("The Java connector is left out: $CONNECT_PLUGINS is not set.", file=sys.stderr)
         wanted -= java
-    contenders = [one for one in contenders if one.name in wanted]
-    workloads = [work for name, work in WORKLOADS.items() if name in (options.workloads or [name])]
-    if not any(one.enters(work) for one in contenders for work in workloads):
+    workloads = options.workloads or WORKLOADS
+    chosen = trials.select(lambda case: case[0] in workloads and case[1] in wanted)
+    if not chosen:
         parser.error("none of these contenders reads any of these workloads")
 
     results = Results(titles={one.name: one.title for one in contenders})
@@ -80,8 +83,9 @@ def main() -> int:
             rig.callback(contender.close)
         results.setup = machine.describe(rig, plugins)
         results.setup["Command"] = f"`{shlex.join(['scripts/bench', *sys.argv[1:]])}`"
-        Schedule(
+        schedule = Schedule(
             rig,
+            {one.name: one for one in contenders},
             results,
             options.results,
             options.records,
@@ -89,11 +93,16 @@ def main() -> int:
             options.rounds,
             options.steady_seconds,
             options.seed,
-        ).run(workloads, contenders, deadline)
+        )
+        if options.check:
+            schedule.check(chosen)
+        else:
+            schedule.run(chosen, deadline)
 
-    options.results.with_suffix(".svg").write_text(chart.draw(results))
     print(tables.page(results))
-    print(f"\nSaved in {options.results}, with a chart beside it.", file=sys.stderr)
+    if not options.check:
+        options.results.with_suffix(".svg").write_text(chart.draw(results))
+        print(f"\nSaved in {options.results}, with a chart beside it.", file=sys.stderr)
     return 1 if results.failures else 0
 
 

@@ -54,10 +54,10 @@ def draw(results: Results) -> str:
         work.title: {
             name: figures(work.name, name)
             for name in _CONTENDERS
-            if name in results.runs[work.name]
+            if results.runs((work.name, name))
         }
         for work in EVENTS
-        if work.name in results.runs
+        if work.name in results.topics
     }
     every = [row for group in groups.values() for row in group.values()]
     cpu_scale = _CPU_WIDTH / max([1e-9, *(cpu + server for cpu, server, _ in every)])

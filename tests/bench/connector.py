@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,11 +17,10 @@ from lab.web import Exchange
 from lab.worker import ConnectWorker, clickhouse_sink
 
 from . import workload
-from .contender import Check, Contender, await_rows, per_record
+from .contender import Check, Contender, Usage, await_rows, usage_of
 from .measure import Cost, Meter
-from .results import Figures
 from .shapes import Shape
-from .workload import CONTESTED, JSON, STEADY, Topic, Workload
+from .workload import JSON, Topic
 
 # As Kafka's connect-standalone.sh and kafka-run-class.sh have them.
 HEAP = "-Xms256M -Xmx2G"
@@ -32,6 +31,7 @@ _JAVA = [
     "-XX:InitiatingHeapOccupancyPercent=35",
     "-XX:+ExplicitGCInvokesConcurrent",
     "-XX:MaxInlineLevel=15",
+    "-XX:-UseDynamicNumberOfCompilerThreads",  # not Kafka's: keeps their time countable
 ]
 
 # The high-throughput example of the connector's manual.
@@ -104,22 +104,19 @@ def _configuration(rig: Rig, topic: Topic) -> dict[str, str]:
 
 @dataclass(eq=False)
 class Connector(Contender):
-    """Keeps one JVM for the runs of a workload."""
+    """Keeps one JVM until it is closed."""
 
     name: str
     title: str
     plugins: Path
     warm_up_seconds: float
-    workloads: Sequence[Workload] = (JSON,)
     heap: str = HEAP
     changes: Mapping[str, str] = field(default_factory=dict)
     peer = True
+    jvm = True
 
     def __post_init__(self) -> None:
         self._worker: ConnectWorker | None = None
-
-    def enters(self, work: Workload) -> bool:
-        return work in self.workloads
 
     def prepare(self, rig: Rig, topic: Topic) -> None:
         if self._worker:
@@ -136,23 +133,27 @@ class Connector(Contender):
         """By the JVM's CPU time, so that a busy machine does not leave it colder."""
         until = meter.cpu_seconds() + self.warm_up_seconds
         while meter.cpu_seconds() < until:
-            workload.create_table(rig, topic.shape)
+            workload.create_table(rig, topic.shape, window=False)
             topic.rewind()
             with self.following(rig, topic) as check:
                 stored = 0
                 while stored < topic.records and meter.cpu_seconds() < until:
                     stored = await_rows(rig, stored + 1, check)
 
-    def drain(self, rig: Rig, topic: Topic) -> Figures:
-        """Counts from when a task is running, so creating the connector is left out too."""
+    def drain(self, rig: Rig, topic: Topic) -> Usage:
+        """Counts from when a task is running. The JIT compilers are left out, since they are
+        still busy long after the warm-up, and would come to rest in a worker that ran for days."""
         assert self._worker
         meter = Meter(self._worker.child.pid)
+
+        def cpu_seconds() -> float:
+            return meter.cpu_seconds() - meter.thread_seconds("CompilerThre")
+
         meter.reset_peak()
         with self.following(rig, topic) as check:
-            start, cpu = time.monotonic(), meter.cpu_seconds()
+            start, cpu = time.monotonic(), cpu_seconds()
             await_rows(rig, topic.records, check)
-            cost = Cost(time.monotonic() - start, meter.cpu_seconds() - cpu, meter.peak_mib())
-        return per_record(cost, topic.records)
+            return usage_of(Cost(time.monotonic() - start, cpu_seconds() - cpu, meter.peak_mib()))
 
     @contextmanager
     def following(self, rig: Rig, topic: Topic) -> Iterator[Check]:
@@ -172,7 +173,7 @@ def connectors(plugins: Path, warm_up_seconds: float) -> list[Connector]:
     """The usual set-up, and the two that flatter it most in CPU and in memory."""
     make = partial(Connector, plugins=plugins, warm_up_seconds=warm_up_seconds)
     return [
-        make("connector", "Java connector", workloads=[*CONTESTED, STEADY]),
+        make("connector", "Java connector"),
         make("connector-text", "Java connector, text passed through", changes=_AS_TEXT),
         make("connector-small", "Java connector, 256 MiB heap", heap="-Xms256M -Xmx256M"),
     ]

@@ -4,37 +4,39 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from statistics import median
 
 from lab import ClickHouseServer, LabError, Rig
 
 from . import workload
 from .measure import Cost, Meter
 from .results import Figures
-from .workload import Topic, Workload
+from .shapes import Shape
+from .workload import Topic
 
 _STALL_SECONDS = 90
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.2  # each poll adds 2 ms to ClickHouse's CPU time
+_START_UP_RUNS = 3
 
 Check = Callable[[], object]  # raises LabError if the contender has failed
+# As Figures, but of a whole run: cpu and server are in seconds, and seconds replaces rate.
+Usage = dict[str, float]
 
 
 class Contender:
     name: str
     title: str
     engine: str | None = "MergeTree"  # of the table that it fills
+    table: Shape | None = None  # if it is not the workload's
+    deduplicates = False  # the others are spared what a deduplication window costs
     peer = False  # peers are slow, so they read only the topic's tail
-
-    def enters(self, work: Workload) -> bool:
-        raise NotImplementedError
+    jvm = False
 
     def prepare(self, rig: Rig, topic: Topic) -> None:
         """Whatever must not be measured. It may use the table."""
 
-    def fit_table(self, rig: Rig) -> None:
-        """Changes the workload's table, if the contender needs that."""
-
-    def drain(self, rig: Rig, topic: Topic) -> Figures:
-        """Reads a full topic into the table, and returns the figures of the mover itself."""
+    def drain(self, rig: Rig, topic: Topic) -> Usage:
+        """Reads a full topic into the table, and returns what the mover itself used."""
         raise NotImplementedError
 
     def following(self, rig: Rig, topic: Topic) -> AbstractContextManager[Check]:
@@ -42,15 +44,11 @@ class Contender:
         raise NotImplementedError
 
     def close(self) -> None:
-        """Stops whatever it keeps between the runs of a workload."""
+        """Stops whatever it keeps between runs."""
 
 
-def per_record(cost: Cost, records: int) -> Figures:
-    return {
-        "cpu": cost.cpu_seconds / records * 1e9,
-        "rate": records / cost.seconds,
-        "memory": cost.peak_mib,
-    }
+def usage_of(cost: Cost) -> Usage:
+    return {"cpu": cost.cpu_seconds, "seconds": cost.seconds, "memory": cost.peak_mib}
 
 
 def server_meter(rig: Rig) -> Meter | None:
@@ -80,30 +78,55 @@ def await_rows(rig: Rig, wanted: int, check: Check) -> int:
     return count
 
 
-def _await_merges(rig: Rig) -> None:
-    """Merging is a cost of the parts that a contender made."""
-    query = "SELECT count() FROM system.merges WHERE database = '@database@'"
-    deadline = time.monotonic() + _STALL_SECONDS
-    quiet_polls = 0
-    while quiet_polls < 2 and time.monotonic() < deadline:
-        time.sleep(_POLL_SECONDS / 2)
-        quiet_polls = quiet_polls + 1 if rig.sql(query) == "0" else 0
+def set_out(rig: Rig, contender: Contender, topic: Topic) -> None:
+    """A new group and an empty table. Whether a merge would fall within a run is chance, and it
+    can cost as much as the inserts, so none may."""
+    topic.rewind()
+    if contender.engine:
+        shape = contender.table or topic.shape
+        workload.create_table(rig, shape, contender.engine, contender.deduplicates)
+        rig.sql("SYSTEM STOP MERGES @table@")
 
 
-def run_backlog(rig: Rig, contender: Contender, topic: Topic) -> Figures:
-    if contender.engine is None:
-        return contender.drain(rig, topic)
-    workload.create_table(rig, topic.shape, contender.engine)
-    contender.fit_table(rig)
+def _use(rig: Rig, contender: Contender, topic: Topic) -> Usage:
+    set_out(rig, contender, topic)
     before = _server_cpu_seconds(rig)
-    figures = contender.drain(rig, topic)
-    _await_merges(rig)
-    figures["server"] = (_server_cpu_seconds(rig) - before) / topic.records * 1e9
-    figures["total"] = figures["server"] + figures.get("cpu", 0)
-    if contender.engine != "Null":
+    usage = contender.drain(rig, topic)
+    if contender.engine:
+        usage["server"] = _server_cpu_seconds(rig) - before
+    return usage
+
+
+def run_backlog(rig: Rig, contender: Contender, topic: Topic) -> Usage:
+    usage = _use(rig, contender, topic)
+    if contender.engine == "MergeTree":
         # Each inserted part takes the next number.
         query = "SELECT max(max_block_number) FROM system.parts WHERE database = '@database@'"
-        figures["parts"] = int(rig.sql(query))
-        topic.verify()
+        usage["parts"] = int(rig.sql(query))
+        topic.verify(contender.table)
     workload.drop_table(rig)
+    return usage
+
+
+def start_up(rig: Rig, contender: Contender, topic: Topic) -> Usage:
+    """What it takes to move a single record."""
+    contender.prepare(rig, topic)
+    last = topic.last()
+    contender.prepare(rig, last)
+    runs = [_use(rig, contender, last) for _ in range(1 if contender.peer else _START_UP_RUNS)]
+    return {name: median(run[name] for run in runs) for name in runs[0]}
+
+
+def per_record(usage: Usage, fixed: Usage, records: int) -> Figures:
+    """A time that the fixed cost swallows whole gives no figure."""
+    figures = {name: usage[name] for name in ("memory", "parts") if name in usage}
+    net = {name: usage[name] - fixed.get(name, 0) for name in usage}
+    times = {name: net[name] / records * 1e9 for name in ("cpu", "server") if name in net}
+    figures |= {name: value for name, value in times.items() if value > 0}
+    if times.keys() <= figures.keys():
+        figures["total"] = sum(times.values())
+    if net.get("seconds", 0) > 0:
+        figures["rate"] = records / net["seconds"]
+    if fixed:
+        figures["start"] = (fixed.get("cpu", 0) + fixed.get("server", 0)) * 1000
     return figures

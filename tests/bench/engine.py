@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""ClickHouse's Kafka table engine with a materialized view, and the insert that bounds its cost."""
+"""ClickHouse's Kafka table engine with a materialized view."""
 
 import os
 import re
@@ -10,11 +10,10 @@ from contextlib import contextmanager, suppress
 from lab import LabError, QueryError, Rig
 
 from . import shapes
-from .contender import Check, Contender, await_rows, server_meter
+from .contender import Check, Contender, Usage, await_rows, server_meter
 from .pipeline import BUFFER_TIME_MS
-from .results import Figures
 from .shapes import Shape
-from .workload import CONTESTED, JSON, STEADY, Topic, Workload
+from .workload import Topic
 
 _FORMATS = {"json": "JSONEachRow", "avro": "AvroConfluent", "protobuf": "ProtobufSingle"}
 _PROTOBUF_PREFIX = 6  # the registry's five bytes, and one for the message's index
@@ -35,7 +34,7 @@ _PROTOBUF_FIELDS = {
 }
 
 
-def _reading(shape: Shape) -> tuple[str, str]:
+def reading(shape: Shape) -> tuple[str, str]:
     """The structure of a message, and the select list that makes a row of one called m."""
     types: dict[str, str] = {}
     members: dict[str, list[str]] = {}
@@ -88,15 +87,12 @@ class Engine(Contender):
     name, title = "engine", "Kafka engine"
     peer = True
 
-    def enters(self, work: Workload) -> bool:
-        return work in [*CONTESTED, STEADY]
-
     def prepare(self, rig: Rig, topic: Topic) -> None:
         if server_meter(rig):
             with suppress(QueryError):  # so that memory kept from earlier runs hides none
                 rig.sql("SYSTEM JEMALLOC PURGE")
 
-    def drain(self, rig: Rig, topic: Topic) -> Figures:
+    def drain(self, rig: Rig, topic: Topic) -> Usage:
         resident = 0.0
         if meter := server_meter(rig):
             meter.reset_peak()
@@ -104,14 +100,14 @@ class Engine(Contender):
         with self.following(rig, topic) as check:
             start = time.monotonic()
             await_rows(rig, topic.records, check)
-            figures = {"rate": topic.records / (time.monotonic() - start)}
+            usage = {"seconds": time.monotonic() - start}
         if meter:
-            figures["memory"] = meter.peak_mib() - resident
-        return figures
+            usage["memory"] = meter.peak_mib() - resident
+        return usage
 
     @contextmanager
     def following(self, rig: Rig, topic: Topic) -> Iterator[Check]:
-        structure, selected = _reading(topic.shape)
+        structure, selected = reading(topic.shape)
         settings = ", ".join(f"{key} = {value!r}" for key, value in _settings(rig, topic).items())
 
         def check() -> None:
@@ -127,30 +123,3 @@ class Engine(Contender):
         finally:
             rig.sql("DROP TABLE IF EXISTS queue SYNC")
             rig.sql("DROP TABLE IF EXISTS mover SYNC")
-
-
-class Insert(Contender):
-    """The engine must at least read the topic, as the floor does, and do this."""
-
-    name, title = "insert", "JSONEachRow insert"
-    peer = True
-
-    def enters(self, work: Workload) -> bool:
-        """Once for each JSON shape, since the topic plays no part."""
-        other_shape = work.shape is not JSON.shape and work.shape.format == "json"
-        return work is JSON or (work in CONTESTED and other_shape)
-
-    def drain(self, rig: Rig, topic: Topic) -> Figures:
-        statement = f"INSERT INTO {rig.table}"
-        if topic.shape.paths:
-            structure, selected = _reading(topic.shape)
-            statement += f" SELECT {selected} FROM input({structure!r}) m"
-        rig.clickhouse.query(
-            topic.lines(),
-            query=f"{statement} FORMAT JSONEachRow",
-            database=rig.database,
-            async_insert=0,
-            date_time_input_format="best_effort",
-            input_format_parallel_parsing=0,  # which costs less CPU in all
-        )
-        return {}

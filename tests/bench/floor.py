@@ -6,11 +6,10 @@ import re
 from lab import Rig
 
 from . import workload
-from .contender import Contender, per_record
+from .contender import Contender, Usage, usage_of
 from .measure import measure
 from .pipeline import configure
-from .results import Figures
-from .workload import CONTESTED, Topic, Workload
+from .workload import Topic
 
 _FETCH_SETTING = re.compile(
     r" ((?:auto|check|enable\.auto|fetch|isolation|max|queued|socket)\.\S+) = (\S+)"
@@ -28,14 +27,11 @@ class Floor(Contender):
     engine = None
 
     def __init__(self) -> None:
-        self._properties: dict[str, dict[str, str]] = {}  # for each topic
-
-    def enters(self, work: Workload) -> bool:
-        return work in CONTESTED
+        self._properties: dict[str, str] = {}
 
     def prepare(self, rig: Rig, topic: Topic) -> None:
         """Takes the other settings from librdkafka's account of millrace's consumer."""
-        if topic.name in self._properties:
+        if self._properties:
             return
         workload.create_table(rig, topic.shape, "Null")
         topic.rewind()
@@ -43,16 +39,15 @@ class Floor(Contender):
         child = rig.start("run", "--log-level", "debug", file)
         rig.wait_until("its settings are logged", lambda: "queued.max.messages" in child.stderr)
         rig.stop(child)
-        self._properties[topic.name] = dict(_FETCH_SETTING.findall(child.stderr))
+        self._properties = dict(_FETCH_SETTING.findall(child.stderr))
 
-    def drain(self, rig: Rig, topic: Topic) -> Figures:
+    def drain(self, rig: Rig, topic: Topic) -> Usage:
         fetch_bytes = _FETCH_BYTES + topic.workload.partitions * _FETCH_BYTES_PER_PARTITION
         own = _QUEUE | {
             "bootstrap.servers": rig.kafka.brokers,
             "group.id": rig.group,
             "fetch.max.bytes": str(fetch_bytes),
         }
-        properties = map("=".join, (self._properties[topic.name] | own).items())
+        properties = map("=".join, (self._properties | own).items())
         floor = [workload.program("floor"), topic.name, str(topic.records), *properties]
-        cost = measure(["env", *_ALLOCATOR, *floor])
-        return per_record(cost, topic.records)
+        return usage_of(measure(["env", *_ALLOCATOR, *floor]))

@@ -7,7 +7,7 @@ from statistics import quantiles
 from lab import LabError, Rig
 
 from . import workload
-from .contender import Check, Contender
+from .contender import Check, Contender, set_out
 from .results import Figures
 from .workload import Topic
 
@@ -44,8 +44,7 @@ def _watch_parts(rig: Rig, topic: Topic, check: Check) -> dict[str, float]:
 
 def run_steady(rig: Rig, contender: Contender, topic: Topic) -> Figures:
     """A record counts from when it was due, so a producer that falls behind hides no delay."""
-    workload.create_table(rig, topic.shape)
-    rig.sql("SYSTEM STOP MERGES @table@")  # so that each row stays in the part that brought it
+    set_out(rig, contender, topic)  # with no merges, each row stays in the part that brought it
     with contender.following(rig, topic) as check:
         _await_consumer(rig, check)
         with topic.filling():

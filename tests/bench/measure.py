@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,10 +50,20 @@ class Meter:
 
     def __init__(self, pid: int) -> None:
         self._proc = Path(f"/proc/{pid}")
+        self._clock = ~pid << 3 | 2  # as clock_getcpuclockid(3) gives it; /proc counts in 10 ms
 
     def cpu_seconds(self) -> float:
-        user, system = (self._proc / "stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        return time.clock_gettime(self._clock)
+
+    def thread_seconds(self, name: str) -> float:
+        """The CPU time of the living threads that have this in their names."""
+        ticks = 0
+        for thread in (self._proc / "task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                head, _, fields = (thread / "stat").read_text().rpartition(")")
+                if name in head:
+                    ticks += sum(map(int, fields.split()[11:13]))
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     def peak_mib(self) -> float:
         status = (self._proc / "status").read_text()

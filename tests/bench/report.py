@@ -9,7 +9,7 @@ from lab import LabError
 from lab.process import run_program
 
 from . import chart, tables
-from .results import DEFAULT_FILE, Results
+from .results import DEFAULT_FILE, TOP, Results
 
 _CHART = Path("docs/performance.svg")
 _GENERATED = re.compile(
@@ -27,35 +27,27 @@ def _replace_figures(page: Path, figures: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench report", description=__doc__)
-    parser.add_argument(
-        "results",
-        nargs="*",
-        type=Path,
-        default=[DEFAULT_FILE],
-        help="where several have measured the same thing, the last one counts",
-    )
+    parser.add_argument("results", nargs="?", type=Path, default=DEFAULT_FILE)
     parser.add_argument(
         "--publish", action="store_true", help=f"into README.md, docs/performance.md and {_CHART}"
     )
     options = parser.parse_args()
 
-    results = Results()
-    for path in options.results:
-        try:
-            results.update(Results.load(path))
-        except (OSError, ValueError, TypeError) as error:
-            raise LabError(f"cannot read results from {path}: {error}") from error
+    try:
+        results = Results.load(options.results)
+    except (OSError, ValueError, TypeError) as error:
+        raise LabError(f"cannot read results from {options.results}: {error}") from error
     if not options.publish:
         print(tables.page(results))
         return 0
     if not (headline := tables.headline(results)):
         raise LabError("the README needs a run of millrace on the json workload")
     picture = "![CPU time per record and peak memory of each contender]"
-    _replace_figures(Path("README.md"), f"{headline}\n\n{picture}({_CHART})")
+    _replace_figures(TOP / "README.md", f"{headline}\n\n{picture}({_CHART})")
     _replace_figures(
-        Path("docs/performance.md"), f"{picture}({_CHART.name})\n\n{tables.page(results)}"
+        TOP / "docs/performance.md", f"{picture}({_CHART.name})\n\n{tables.page(results)}"
     )
-    _CHART.write_text(chart.draw(results))
+    (TOP / _CHART).write_text(chart.draw(results))
     return 0
 
 

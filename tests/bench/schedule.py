@@ -1,28 +1,30 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Runs every contender on every workload, within a budget of time."""
+"""Runs trials in rounds, within a budget of time."""
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from lab import ClickHouseServer, Rig
 
-from .contender import Contender, run_backlog
+from .contender import Contender, Usage, per_record, run_backlog, start_up
 from .latency import SETTLING, run_steady
-from .results import Figures, Results, label
-from .workload import BACKLOG, EVENTS, STEADY, Topic, Workload
+from .results import Case, Figures, Results, Round, label
+from .targets import is_near_a_limit
+from .trials import FEWEST_FOR_AN_INTERVAL, Trial
+from .workload import WORKLOADS, Topic, Workload
 
-Entry = tuple[Workload, Contender]
-
-_OWN_SHARE = 0.3  # of the time; the peers get what is left
-_LONG_ROUNDS = 3  # at most, for whatever is slow
+_JVM_SHARE = 0.4  # of the time, at most
 
 
 @dataclass
 class Schedule:
     rig: Rig
+    contenders: Mapping[str, Contender]
     results: Results
     file: Path
     records: int
@@ -31,63 +33,87 @@ class Schedule:
     steady_seconds: float
     seed: int
     _topics: dict[str, Topic] = field(default_factory=dict)
+    _start_ups: dict[Case, Usage] = field(default_factory=dict)
 
-    def run(
-        self, workloads: Sequence[Workload], contenders: Sequence[Contender], deadline: float
-    ) -> None:
-        entries = [(work, one) for work in workloads for one in contenders if one.enters(work)]
-        own = [(work, one) for work, one in entries if not (one.peer or work.rate)]
-        groups = [[e for e in entries if e[0] is work and e not in own] for work in workloads]
-        groups = [group for group in groups if group]
-        weights = [len(group) * (2 if group[0][0] in [*EVENTS, STEADY] else 1) for group in groups]
+    def run(self, trials: Sequence[Trial], deadline: float) -> None:
+        """A JVM's trials come together, so that it warms up once and idles beside no other."""
+        now = time.monotonic()
+        jvm_deadline = now + (deadline - now) * _JVM_SHARE
+        with_jvm = sorted(filter(self._jvm, trials), key=self._jvm)
+        for (contender, _), group in groupby(with_jvm, self._jvm):
+            self._take_turns(list(group), deadline, jvm_deadline)
+            self.contenders[contender].close()
+        self._take_turns([trial for trial in trials if not self._jvm(trial)], deadline, deadline)
 
-        self._take_turns(own, _part_way(deadline, _OWN_SHARE if groups else 1))
-        for number, group in enumerate(groups):
-            self._take_turns(group, _part_way(deadline, weights[number] / sum(weights[number:])))
-            for _, contender in group:
-                contender.close()
+    def check(self, trials: Sequence[Trial]) -> None:
+        """Runs each case once."""
+        runs: Round = {}
+        for case in dict.fromkeys(case for trial in trials for case in trial.cases):
+            self._run(case, runs)
+            self.contenders[case[1]].close()
+        self.results.rounds.append(runs)
 
-    def _take_turns(self, entries: Sequence[Entry], deadline: float) -> None:
-        """In turns, so that a busy moment of the machine does not fall on one alone.
+    def _jvm(self, trial: Trial) -> tuple[str, ...]:
+        """The contender and the shape that it is warmed up for; empty if the trial has none."""
+        for work, contender in trial.cases:
+            if self.contenders[contender].jvm:
+                return contender, WORKLOADS[work].shape.name
+        return ()
 
-        The first round is always run. An entry leaves once it fails or has no time for another.
-        """
-        lasts = dict.fromkeys(range(len(entries)), 0.0)
+    def _take_turns(self, trials: Sequence[Trial], deadline: float, extras_until: float) -> None:
+        """The first round of each is run whatever the time."""
         for done in range(self.rounds):
-            for number, seconds in list(lasts.items()):
-                work, contender = entries[number]
-                slow = contender.peer or work.rate or work is BACKLOG
-                late = time.monotonic() + seconds > deadline
-                enough = (done and late) or (slow and done >= _LONG_ROUNDS)
-                if enough or (took := self._attempt(work, contender)) is None:
-                    del lasts[number]
-                else:
-                    lasts[number] = took
+            for trial in trials:
+                now = time.monotonic()
+                planned = done < trial.rounds and now < deadline
+                extra = done < FEWEST_FOR_AN_INTERVAL and now < extras_until
+                if not done or planned or (extra and is_near_a_limit(self.results, trial.cases)):
+                    self._round(trial.cases[:: -1 if done % 2 else 1])
 
-    def _attempt(self, work: Workload, contender: Contender) -> float | None:
-        """How many seconds the run took, or None if it failed."""
-        case = (work.name, contender.name)
-        try:
+    def _round(self, cases: Sequence[Case]) -> None:
+        for case in cases:  # first, so that nothing slow comes between the runs
+            if self._is_sound(case) and case not in self._start_ups:
+                self._measure_start_up(case)
+        runs: Round = {}
+        for case in filter(self._is_sound, cases):
+            self._run(case, runs)
+        self.results.rounds.append(runs)
+        self.results.save(self.file)
+
+    def _is_sound(self, case: Case) -> bool:
+        return label(case) not in self.results.failures
+
+    def _measure_start_up(self, case: Case) -> None:
+        work, contender = WORKLOADS[case[0]], self.contenders[case[1]]
+        if not work.rate:
+            with self._attempt(case):
+                self._start_ups[case] = start_up(self.rig, contender, self._topic(work))
+
+    def _run(self, case: Case, runs: Round) -> None:
+        work, contender = WORKLOADS[case[0]], self.contenders[case[1]]
+        with self._attempt(case):
             topic = self._topic(work)
             contender.prepare(self.rig, topic)
-            if contender.peer:
-                topic = topic.tail
-            topic.rewind()
-            start = time.monotonic()
-            figures = (run_steady if work.rate else run_backlog)(self.rig, contender, topic)
-            took = time.monotonic() - start
+            began = time.monotonic()
+            if work.rate:
+                figures = run_steady(self.rig, contender, topic)
+            else:
+                part = topic.tail if contender.peer else topic
+                usage = run_backlog(self.rig, contender, part)
+                figures = per_record(usage, self._start_ups.get(case, {}), part.records)
+            took = time.monotonic() - began
+            print(f"{label(case)}: {_briefly(figures)} ({took:.1f} s)", file=sys.stderr)
+            runs[label(case)] = figures
+            self.results.topics[work.name] = {"records": topic.records, "bytes": topic.size}
+
+    @contextmanager
+    def _attempt(self, case: Case) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:  # whatever it is, the other contenders are still worth having
             reason = self.results.failures[label(case)] = f"{type(error).__name__}: {error}"[:3000]
             print(f"FAILED {label(case)}: {reason}", file=sys.stderr)
-            self.results.save(self.file)
-            self._recover(contender)
-            return None
-        print(f"{label(case)}: {_briefly(figures)} ({took:.1f} s)", file=sys.stderr)
-        self.results.add(case, figures)
-        if work.rate:
-            self._note_size(topic)
-        self.results.save(self.file)
-        return took
+            self._recover(self.contenders[case[1]])
 
     def _topic(self, work: Workload) -> Topic:
         name = f"{self.rig.name}-{work.name}"
@@ -98,13 +124,8 @@ class Schedule:
             records = max(round(self.records * work.scale), 1)
             topic = Topic(self.rig, name, work, records, self.seed)
             topic.fill(self.peer_share)
-            self._note_size(topic)
             self._topics[work.name] = topic
         return self._topics[work.name]
-
-    def _note_size(self, topic: Topic) -> None:
-        size = {"records": topic.records, "bytes": topic.size, "tail": topic.tail.records}
-        self.results.topics[topic.workload.name] = size
 
     def _recover(self, contender: Contender) -> None:
         contender.close()
@@ -112,11 +133,6 @@ class Schedule:
         if isinstance(server, ClickHouseServer) and server.child.wait() is not None:
             server.start()
             self.rig.sql("DROP TABLE IF EXISTS queue SYNC")
-
-
-def _part_way(deadline: float, share: float) -> float:
-    now = time.monotonic()
-    return now + (deadline - now) * share
 
 
 def _briefly(figures: Figures) -> str:

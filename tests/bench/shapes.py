@@ -2,11 +2,9 @@
 """The kinds of message that produce.c generates, and the table that each one fills."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-from lab import WINDOW
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,8 @@ class Shape:
     schema_file: str = ""
     # For an envelope: the path of the field that fills each column.
     paths: Mapping[str, str] = field(default_factory=dict)
-    table_settings: str = ""
+    table_settings: Sequence[str] = ()
+    more_columns: Sequence[str] = ()  # which the checksum of another covers
 
     @property
     def schema(self) -> str:
@@ -46,11 +45,13 @@ class Shape:
 
     @property
     def structure(self) -> str:
-        return ", ".join(map(str, self.columns))
+        return ", ".join([*map(str, self.columns), *self.more_columns])
 
-    def create_table(self, table: str, engine: str = "MergeTree") -> str:
+    def create_table(self, table: str, engine: str = "MergeTree", window: bool = True) -> str:
         if engine == "MergeTree":
-            engine += f" ORDER BY {self.order} {WINDOW}{self.table_settings}"
+            settings = [f"non_replicated_deduplication_window = {10000 if window else 0}"]
+            settings += self.table_settings
+            engine += f" ORDER BY {self.order} SETTINGS {', '.join(settings)}"
         return f"CREATE TABLE {table} ({self.structure}) ENGINE = {engine}"
 
     @property
@@ -144,7 +145,7 @@ NESTED = Shape(
 SPARSE = Shape("sparse", _sparse_columns(200), "id")
 # Compact parts, since a wide one opens thousands of files.
 SPARSE_2000 = Shape(
-    "sparse-2000", _sparse_columns(2000), "id", table_settings=", min_bytes_for_wide_part = '100G'"
+    "sparse-2000", _sparse_columns(2000), "id", table_settings=["min_bytes_for_wide_part = '100G'"]
 )
 DEBEZIUM = Shape(
     "debezium",
@@ -166,6 +167,38 @@ DEBEZIUM = Shape(
         "op": "op",
         "ts_ms": "ts_ms",
     },
+)
+
+
+def _split_properties(column: str, type: str, source: str, variant: str) -> Column:
+    """Its checksum also fails if the column `site` is wrong."""
+    pairs = f"map('source', {source}, 'variant', {variant})"
+    return Column(column, type, f"xxHash64(toString({pairs})) * (site = 'shop')")
+
+
+def _event_table(changes: Mapping[str, Column], *more: str) -> Shape:
+    columns = [changes.get(column.name, column) for column in _EVENT]
+    return replace(JSON, columns=columns, more_columns=more)
+
+
+# Two tables that store the JSON event as the same 15 columns. Only transforms can fill the first.
+TRANSFORMED = _event_table(
+    {
+        "user_agent": Column("agent", "String", "xxHash64(agent)"),
+        "properties": _split_properties(
+            "properties_source", "String", "properties_source", "properties_variant"
+        ),
+    },
+    "properties_variant String",
+    "site String",
+)
+UNTRANSFORMED = _event_table(
+    {
+        "properties": _split_properties(
+            "properties", "Tuple(source String, variant String)", "properties.1", "properties.2"
+        )
+    },
+    "site String DEFAULT 'shop'",
 )
 
 SHAPES = {

@@ -34,19 +34,19 @@ JSON = Workload("json", "Event, JSON")
 AVRO = Workload("avro", "Event, Avro", shapes.AVRO)
 PROTOBUF = Workload("protobuf", "Event, Protobuf", shapes.PROTOBUF)
 EVENTS = [JSON, AVRO, PROTOBUF]
-SPARSE = Workload("sparse", "200 sparse columns", shapes.SPARSE, 0.1)
-ONE_PARTITION = Workload("1-partition", "JSON event, 1 partition", scale=0.5, partitions=1)
+SPARSE = Workload("sparse", "200 sparse columns", shapes.SPARSE, 0.25)
+ONE_PARTITION = Workload("1-partition", "JSON event, 1 partition", partitions=1)
 MANY_PARTITIONS = Workload("256-partitions", "JSON event, 256 partitions", partitions=256)
 # Every contender reads these.
 CONTESTED = [
     *EVENTS,
     Workload("tiny", "60-byte records", shapes.TINY, 2),
-    Workload("nested", "1.6 kB nested records", shapes.NESTED, 0.15),
+    Workload("nested", "1.6 kB nested records", shapes.NESTED, 0.25),
     SPARSE,
-    Workload("debezium", "Debezium envelope", shapes.DEBEZIUM, 0.4),
+    Workload("debezium", "Debezium envelope", shapes.DEBEZIUM, 0.75),
     ONE_PARTITION,
     MANY_PARTITIONS,
-    Workload("zstd", "JSON event, zstd", scale=0.5, compression="zstd"),
+    Workload("zstd", "JSON event, zstd", compression="zstd"),
 ]
 BACKLOG = Workload("backlog", "JSON event, ten times the backlog", scale=10)
 WIDE = Workload("2000-columns", "2,000 sparse columns", shapes.SPARSE_2000, SPARSE.scale / 10)
@@ -77,10 +77,10 @@ def open_rig() -> Iterator[Rig]:
         yield rig
 
 
-def create_table(rig: Rig, shape: Shape, engine: str = "MergeTree") -> None:
+def create_table(rig: Rig, shape: Shape, engine: str = "MergeTree", window: bool = True) -> None:
     """Replaces any table that is there."""
     drop_table(rig)
-    rig.sql(shape.create_table("@table@", engine))
+    rig.sql(shape.create_table("@table@", engine, window))
 
 
 def drop_table(rig: Rig) -> None:
@@ -141,9 +141,22 @@ class Topic:
         self.began = began_ns / 1e9
         self._add(size, checksums)
 
-    def lines(self) -> bytes:
-        """The same messages, one a line."""
-        return subprocess.run(self._command("-", 0), capture_output=True, check=True).stdout
+    @property
+    def skipped(self) -> int:
+        """How many records lie before these in the topic."""
+        return sum(self._starts)
+
+    def last(self) -> "Topic":
+        """One record from the end of a filled topic. It cannot be verified."""
+        last = copy(self)
+        last.records, last._starts = 1, self._ends()
+        last._starts[last._starts.index(max(last._starts))] -= 1
+        return last
+
+    def lines(self) -> list[bytes]:
+        """The same messages, in the order of their ids."""
+        done = subprocess.run(self._command("-", 0), capture_output=True, check=True)
+        return done.stdout.splitlines(keepends=True)
 
     def rewind(self) -> None:
         """Gives the rig a new group, which has all of these messages before it."""
@@ -164,11 +177,11 @@ class Topic:
         with self._rig.kafka.consumer("millrace-bench") as consumer:
             return [consumer.get_watermark_offsets(one, timeout=60)[1] for one in partitions]
 
-    def verify(self) -> None:
+    def verify(self, table: Shape | None = None) -> None:
         """Every column of every row is as produced, and no row is missing or repeated."""
         if (count := self._rig.count()) != self.records:
             raise LabError(f"{count:,} rows are stored, of {self.records:,} produced")
-        columns = self.shape.columns
+        columns = (table or self.shape).columns
         sums = [f"sum(toUInt64({column.number}) * (2 * id + 1))" for column in columns]
         stored: list[str] = []
         for first in range(0, len(sums), _COLUMNS_PER_QUERY):
