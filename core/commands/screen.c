@@ -1,4 +1,4 @@
-/* A heading, a row for each pipeline, and last, where it cannot scroll away, what is wrong.
+/* A table for each process, and last, where it cannot scroll away, what is wrong.
  * SPDX-License-Identifier: Apache-2.0 */
 #include "commands/screen.h"
 
@@ -71,14 +71,15 @@ print_table(const json_t *pipelines)
 }
 
 static void
-print_trouble(const json_t *pipeline)
+print_trouble(const json_t *pipeline, const char *where)
 {
     const char *const reason = report_string(pipeline, "reason");
     const char *const advice = report_string(pipeline, "advice");
 
     if (reason[0] == '\0' && advice[0] == '\0')
         return;
-    printf("\n%s: %s", report_string(pipeline, "pipeline"), report_string(pipeline, "state"));
+    printf("\n%s%s: %s", report_string(pipeline, "pipeline"), where,
+           report_string(pipeline, "state"));
     if (json_is_integer(json_object_get(pipeline, "reason_seconds"))) {
         printf(" for ");
         print_duration(report_number(pipeline, "reason_seconds"));
@@ -90,23 +91,47 @@ print_trouble(const json_t *pipeline)
         printf("  %s\n", advice);
 }
 
-bool
-screen_print(const json_t *snapshot)
+static bool
+print_process(const json_t *snapshot)
+{
+    const json_t *const pipelines = json_object_get(snapshot, "pipelines");
+
+    print_heading(json_object_get(snapshot, "process"));
+    if (json_array_size(pipelines) > 0)
+        return print_table(pipelines);
+    printf("There are no pipelines.\n");
+    return true;
+}
+
+static void
+print_troubles(const json_t *snapshot, bool among_others)
 {
     const json_t *const process = json_object_get(snapshot, "process");
     const json_t *const pipelines = json_object_get(snapshot, "pipelines");
     const char *const refusal = report_string(process, "reload_problem");
+    char where[sizeof " in process -9223372036854775808"] = "";
 
-    print_heading(process);
-    if (json_array_size(pipelines) == 0)
-        printf("There are no pipelines.\n");
-    else if (!print_table(pipelines))
-        return false;
+    if (among_others)
+        (void)snprintf(where, sizeof where, " in process %lld", report_number(process, "pid"));
     for (size_t i = 0; i < json_array_size(pipelines); i++)
-        print_trouble(json_array_get(pipelines, i));
+        print_trouble(json_array_get(pipelines, i), where);
     if (refusal[0] != '\0')
-        printf("\nThe latest reload was refused, so the former configuration is running\n  %s\n"
+        printf("\nThe latest reload%s was refused, so the former configuration is running\n  %s\n"
                "  once that is mended: kill -HUP %lld\n",
-               refusal, report_number(process, "pid"));
+               where, refusal, report_number(process, "pid"));
+}
+
+bool
+screen_print(const json_t *snapshots)
+{
+    const size_t count = json_array_size(snapshots);
+
+    for (size_t i = 0; i < count; i++) {
+        printf("%s", i > 0 ? "\n" : "");
+        if (!print_process(json_array_get(snapshots, i)))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        print_troubles(json_array_get(snapshots, i), count > 1);
     return true;
 }

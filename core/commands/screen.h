@@ -1,4 +1,4 @@
-/* The text that `millrace status` shows of one process.
+/* The text that `millrace status` shows.
  * SPDX-License-Identifier: Apache-2.0 */
 #ifndef CORE_COMMANDS_SCREEN_H
 #define CORE_COMMANDS_SCREEN_H
@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* Prints a snapshot on standard output. False if memory has run out. */
-bool screen_print(const json_t *snapshot);
+/* Prints an array of snapshots on standard output. False if memory has run out. */
+bool screen_print(const json_t *snapshots);
 
 #endif

@@ -16,6 +16,18 @@
 
 static const char clear_screen[] = "\033[H\033[J";
 
+struct silence {
+    const char *path;
+    int cause;
+};
+
+struct answers {
+    json_t *snapshots;
+    struct silence *silences;
+    size_t silence_count;
+    struct millrace_arena arena;
+};
+
 static size_t
 read_some(void *buffer, size_t size, void *descriptor)
 {
@@ -85,33 +97,31 @@ keep_chosen(const struct arguments *arguments, json_t *snapshot)
     return json_array_size(pipelines) > 0 || !narrows(arguments);
 }
 
-/* Adds a snapshot for each process that answers. A socket that was only found may be a dead
- * process's, which is no fault. */
-static enum exit_status
-gather(const struct arguments *arguments, json_t *snapshots)
+/* A socket that was only found may be a dead process's, which is no fault. False if memory has run
+ * out. */
+static bool
+gather(const struct arguments *arguments, struct answers *answers)
 {
     const bool given = flag_given(arguments, FLAG_SOCKET);
     struct millrace_list paths = arguments->flags[FLAG_SOCKET];
-    struct millrace_arena arena = {0};
-    bool enough_memory = given || places_search(&arena, &paths);
-    enum exit_status status = EXIT_OK;
 
+    if (!given && !places_search(&answers->arena, &paths))
+        return false;
+    answers->snapshots = json_array();
+    answers->silences = millrace_arena_array(&answers->arena, paths.count, sizeof(struct silence));
+
+    bool enough_memory = answers->snapshots != NULL && answers->silences != NULL;
     for (size_t i = 0; enough_memory && i < paths.count; i++) {
         json_t *const snapshot = ask(paths.items[i]);
         const int cause = errno;
 
-        if (snapshot == NULL && (given || (cause != ECONNREFUSED && cause != ENOENT))) {
-            log_complain("millrace: no answer from %s: %s; %s", paths.items[i], strerror(cause),
-                         cause == EACCES ? "ask as the user that it runs as, or as root"
-                                         : "see whether its process is running");
-            status = EXIT_FAULT;
-        }
+        if (snapshot == NULL && (given || (cause != ECONNREFUSED && cause != ENOENT)))
+            answers->silences[answers->silence_count++] = (struct silence){paths.items[i], cause};
         if (snapshot != NULL && keep_chosen(arguments, snapshot))
-            enough_memory = json_array_append(snapshots, snapshot) == 0;
+            enough_memory = json_array_append(answers->snapshots, snapshot) == 0;
         json_decref(snapshot);
     }
-    millrace_arena_release(&arena);
-    return enough_memory ? status : refuse_for_memory();
+    return enough_memory;
 }
 
 /* The pipelines of every process, each with its process inside it. NULL if memory has run out. */
@@ -150,10 +160,8 @@ print(const struct arguments *arguments, const json_t *snapshots)
         printf("\n");
     } else if (printed && as_json) {
         report_json(stdout, rows);
-    }
-    for (size_t i = 0; printed && !as_json && i < json_array_size(snapshots); i++) {
-        printf("%s", i > 0 ? "\n" : "");
-        printed = screen_print(json_array_get(snapshots, i));
+    } else if (printed) {
+        printed = screen_print(snapshots);
     }
     for (size_t i = 0; i < json_array_size(rows); i++)
         failed = failed || strcmp(report_string(json_array_get(rows, i), "state"), "failed") == 0;
@@ -164,22 +172,45 @@ print(const struct arguments *arguments, const json_t *snapshots)
 }
 
 static enum exit_status
-show(const struct arguments *arguments)
+present(const struct arguments *arguments, const struct answers *answers)
 {
-    json_t *const snapshots = json_array();
-    enum exit_status status = gather(arguments, snapshots);
-
-    if (json_array_size(snapshots) > 0) {
-        status = print(arguments, snapshots) == EXIT_OK ? status : EXIT_FAULT;
-    } else if (status == EXIT_OK) {
+    if (json_array_size(answers->snapshots) == 0 && answers->silence_count == 0) {
         log_complain("millrace: %s",
                      narrows(arguments)
                          ? "no running process has such a pipeline; `millrace status` shows all"
                          : "no running process was found; ask as the user that it runs as, or "
                            "name its socket with --socket PATH");
-        status = EXIT_FAULT;
+        return EXIT_FAULT;
     }
-    json_decref(snapshots);
+
+    const enum exit_status status =
+        json_array_size(answers->snapshots) > 0 ? print(arguments, answers->snapshots) : EXIT_OK;
+    (void)fflush(stdout);
+    for (size_t i = 0; i < answers->silence_count; i++) {
+        const struct silence *const silence = &answers->silences[i];
+
+        log_complain("millrace: no answer from %s: %s; %s", silence->path, strerror(silence->cause),
+                     silence->cause == EACCES ? "ask as the user that it runs as, or as root"
+                                              : "see whether its process is running");
+    }
+    return answers->silence_count > 0 ? EXIT_FAULT : status;
+}
+
+/* The screen is cleared only after the asking, which a frozen process makes slow. */
+static enum exit_status
+show(const struct arguments *arguments, bool clears)
+{
+    struct answers answers = {0};
+    const bool gathered = gather(arguments, &answers);
+
+    if (clears) {
+        printf("%s", clear_screen);
+        (void)fflush(stdout);
+    }
+
+    const enum exit_status status = gathered ? present(arguments, &answers) : refuse_for_memory();
+    json_decref(answers.snapshots);
+    millrace_arena_release(&answers.arena);
     return status;
 }
 
@@ -192,9 +223,7 @@ watch(const struct arguments *arguments)
 
     while (!signals_ask_to_stop() && !signals_take_hangup()) {
         signals_hold();
-        printf("%s", redraws ? clear_screen : "");
-        (void)fflush(stdout);
-        (void)show(arguments);
+        (void)show(arguments, redraws);
         printf("%s", redraws || as_json ? "" : "\n");
         signals_accept();
         if (fflush(stdout) != 0)
@@ -208,7 +237,7 @@ watch(const struct arguments *arguments)
 static enum exit_status
 status(const struct arguments *arguments)
 {
-    return flag_given(arguments, FLAG_WATCH) ? watch(arguments) : show(arguments);
+    return flag_given(arguments, FLAG_WATCH) ? watch(arguments) : show(arguments, false);
 }
 
 const struct command status_command = {

@@ -164,6 +164,16 @@ def test_status_says_what_is_wrong_and_pausing_keeps_the_group(rig: Rig) -> None
     rig.expect_ids(range(25))
 
 
+def test_status_ends_with_what_is_wrong_in_any_process(rig: Rig) -> None:
+    rig.write("in.jsonl", "nonsense\n")
+    daemons = [Daemon(rig, configure(rig, top=LISTEN)) for _ in range(2)]
+    for daemon in daemons:
+        daemon.await_value("local", "state", "failed")
+    troubles = status(rig).stdout.rpartition("PIPELINE")[2]
+    for daemon in daemons:
+        assert f"local in process {daemon.child.pid}: failed" in troubles
+
+
 def test_status_finds_each_process_and_no_dead_one(rig: Rig) -> None:
     sockets = Path(own_places(rig)["MILLRACE_RUNTIME_DIR"])
     nobody = status(rig)
