@@ -7,6 +7,8 @@
 
 #include <strings.h>
 
+static const char default_mechanism[] = "GSSAPI";
+
 static const char *
 value_or(struct millrace_pairs properties, const char *key, const char *fallback)
 {
@@ -22,7 +24,7 @@ mechanism_of(struct millrace_pairs properties)
     if (strncasecmp(value_or(properties, "security.protocol", ""), "sasl_", 5) != 0)
         return "";
     return value_or(properties, "sasl.mechanism",
-                    value_or(properties, "sasl.mechanisms", "GSSAPI"));
+                    value_or(properties, "sasl.mechanisms", default_mechanism));
 }
 
 static bool
@@ -85,6 +87,12 @@ check_tokens(struct millrace_pairs properties, struct millrace_error *error)
 enum millrace_status
 security_check(struct millrace_pairs properties, struct millrace_error *error)
 {
+    /* librdkafka would assume Kerberos, and complain of a keytab. */
+    if (mechanism_of(properties) == default_mechanism &&
+        millrace_pairs_find(properties, "sasl.password") != NULL)
+        return millrace_fail_option(error, "properties",
+                                    "sasl.password is of no use to Kerberos, the default; set "
+                                    "sasl.mechanism to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512");
     if (takes_password(mechanism_of(properties)) &&
         (millrace_pairs_find(properties, "sasl.username") == NULL ||
          millrace_pairs_find(properties, "sasl.password") == NULL))
@@ -149,7 +157,8 @@ security_remedy(struct millrace_pairs properties, rd_kafka_resp_err_t code, cons
     if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION)
         return remedy_for_login(mechanism_of(properties), reason);
     if (says(reason, "certificate verify failed"))
-        return "the broker's certificate must also be in date, and made for that host name";
+        return "set ssl.ca.location to the authority that signed the broker's certificate, which "
+               "must be in date and made for that host name";
     /* Under TLS 1.3 this comes after the handshake, as an error of the transport. */
     if (says(reason, " alert ") && says(reason, "certificate"))
         return "give a client certificate that the broker trusts, in ssl.certificate.location and "

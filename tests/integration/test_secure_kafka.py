@@ -378,6 +378,7 @@ def test_logins_that_cannot_work_are_refused_offline(rig: Rig):
 
     cases = [
         (SCRAM[:-1], "set sasl.username and sasl.password"),
+        ([one for one in SCRAM if "mechanism" not in one], "set sasl.mechanism"),
         ([*SASL, "sasl.mechanism=OAUTHBEARER"], "no source of tokens"),
         (oidc("client.secret"), "lacks sasl.oauthbearer.client.secret"),
         (oidc("security.protocol"), "would not be used"),
