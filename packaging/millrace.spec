@@ -35,6 +35,9 @@ Records, values, options, JSON and calendars for millrace and its plugins.
 %package devel
 Summary:        Headers, examples and a conformance kit for millrace plugins
 Requires:       %{name}%{?_isa} = %{version}-%{release}
+%if %{with file_source}
+Requires:       %{name}-plugin-file%{?_isa} = %{version}-%{release}
+%endif
 %description devel
 What "millrace new-plugin" and "millrace test-plugin" need.
 
