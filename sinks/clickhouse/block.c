@@ -70,7 +70,7 @@ block_clear(struct block *block)
         native_block_clear(block->rows);
     wishes_release(&block->wishes);
     block->bytes = 0;
-    block->bytes_when_packed = 0;
+    block->bytes_to_pack_at = 0;
     block->used = false;
     block->may_stray = false;
     block->history = (struct history){0};

@@ -7,8 +7,6 @@
 #include "tables.h"
 #include "text/text.h"
 
-#define BYTES_BETWEEN_PACKING ((size_t)64 << 10)
-
 /* What the background thread has learnt about one block. Times are on the steady clock. */
 struct history {
     bool begun;
@@ -40,7 +38,7 @@ struct block {
     struct native_writer *writer; /* that of `rows`, which keeps it alive */
     struct wishes wishes;
     size_t bytes;
-    size_t bytes_when_packed;
+    size_t bytes_to_pack_at;
     bool used;      /* some record was meant for it, stored or not; else it only keeps memory */
     bool may_stray; /* were the table missing, that would be the fault of some such record */
     uint64_t message;
@@ -88,11 +86,9 @@ void block_undo(struct block *block);
 static inline void
 block_pack(struct block *block, const struct options *options)
 {
-    if (block->bytes < block->bytes_when_packed + BYTES_BETWEEN_PACKING)
-        return;
-    block->bytes_when_packed = block->bytes;
-    if (block->rows != NULL && options->compression == COMPRESSION_LZ4)
-        native_block_pack(block->rows);
+    if (block->bytes >= block->bytes_to_pack_at && block->rows != NULL &&
+        options->compression == COMPRESSION_LZ4)
+        block->bytes_to_pack_at = block->bytes + native_block_pack(block->rows);
 }
 
 /* The rest is for whichever thread has the batch. */

@@ -40,6 +40,8 @@ sinks_clickhouse_native_libnative_la_SOURCES = \
 	sinks/clickhouse/native/type.h \
 	sinks/clickhouse/native/wire.c \
 	sinks/clickhouse/native/wire.h \
+	sinks/clickhouse/native/words.c \
+	sinks/clickhouse/native/words.h \
 	sinks/clickhouse/native/writer.c \
 	sinks/clickhouse/native/writer.h
 sinks_clickhouse_native_libnative_la_CPPFLAGS = $(AM_CPPFLAGS) $(LZ4_CFLAGS)

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 
 #define MOST_NAMES_SHOWN 6
+/* How often the average column is looked at while it gathers a pack. */
+#define LOOKS_PER_PACK 4
+#define WIDE_RECORD 32
 
 struct native_block *
 native_block_new(struct native_writer *writer)
@@ -102,16 +105,23 @@ native_block_save(struct native_block *block)
     block->encoding.savepoint++;
 }
 
-void
+size_t
 native_block_pack(struct native_block *block)
 {
+    size_t filled = 0;
+
+    for (uint32_t i = 0; i < block->layout->column_count; i++)
+        filled += block->slots[i].rows > 0 ? 1 : 0;
+
+    const size_t threshold = pack_threshold(filled);
     for (uint32_t i = 0; i < block->layout->column_count; i++) {
         struct slot *const slot = &block->slots[i];
 
         if (slot->rows > 0)
-            column_pack(&slot->column, slot->rows, &block->packing);
+            column_pack(&slot->column, slot->rows, threshold, &block->packing);
     }
     native_block_save(block);
+    return filled * threshold / LOOKS_PER_PACK;
 }
 
 static void
@@ -143,13 +153,11 @@ note_gap(struct slot *slot, size_t missing)
            append_repeated(&slot->gaps, 1, missing);
 }
 
-bool
-slot_pad(struct slot *slot, size_t rows)
+static inline bool
+pad(struct slot *slot, size_t rows)
 {
     const size_t missing = rows - slot->rows;
 
-    if (missing == 0)
-        return true;
     if ((slot->notes_gaps && !note_gap(slot, missing)) ||
         !column_append_blanks(&slot->column, missing)) {
         if (slot->gaps.length > slot->rows)
@@ -159,6 +167,12 @@ slot_pad(struct slot *slot, size_t rows)
     }
     slot->rows = rows;
     return true;
+}
+
+bool
+slot_pad(struct slot *slot, size_t rows)
+{
+    return slot->rows == rows || pad(slot, rows);
 }
 
 static enum outcome
@@ -183,18 +197,18 @@ is_missing(const struct type *type, const struct millrace_value *value)
 static __attribute__((noinline)) enum outcome
 fill_after_gap(struct native_block *block, uint32_t index, const struct millrace_value *value)
 {
-    const struct table_column *const column = &block->layout->columns[index];
     struct slot *const slot = &block->slots[index];
+    const struct type *const type = slot->column.type;
 
-    if (is_missing(column->type, value))
+    if (is_missing(type, value))
         return MISSING;
-    if (column->type == NULL)
-        return block_on_type(column, &block->encoding);
+    if (type == NULL)
+        return block_on_type(&block->layout->columns[index], &block->encoding);
     if (slot->rows == 0) {
         slot->first_row = block->rows;
-        block->row_size += column->type->blank_size;
+        block->row_size += type->blank_size;
     }
-    if (!slot_pad(slot, block->rows))
+    if (!pad(slot, block->rows))
         return out_of_memory(&block->encoding);
     return slot->column.encode(&slot->column, value, &block->encoding);
 }
@@ -202,15 +216,15 @@ fill_after_gap(struct native_block *block, uint32_t index, const struct millrace
 static inline enum outcome
 fill(struct native_block *block, size_t row, uint32_t index, const struct millrace_value *value)
 {
-    if (value->type == MILLRACE_TYPE_ABSENT)
+    if (__builtin_expect(value->type == MILLRACE_TYPE_ABSENT, 0))
         return MISSING;
 
     struct slot *const slot = &block->slots[index];
-    const enum outcome outcome = slot->rows == row && row > 0
+    const enum outcome outcome = __builtin_expect(slot->rows == row && row > 0, 1)
                                      ? slot->column.encode(&slot->column, value, &block->encoding)
                                      : fill_after_gap(block, index, value);
 
-    if (outcome == STORED)
+    if (__builtin_expect(outcome == STORED, 1))
         slot->rows = row + 1;
     else if (outcome != MISSING)
         millrace_error_in_field(block->encoding.error,
@@ -266,14 +280,34 @@ refuse_scalar(const struct millrace_value *value, struct encoding *encoding)
     return REFUSED;
 }
 
+/* Which fields of a wide record are absent cannot be predicted, so they are passed over without a
+ * branch. Returns how many routes it has put in the writer's `present`. */
+static __attribute__((noinline)) uint32_t
+list_present(const struct native_writer *writer, const struct plan *plan,
+             const struct millrace_value *values)
+{
+    const struct route *const end = plan->matched + plan->column_count;
+    struct route *const present = writer->present;
+    uint32_t count = 0;
+
+    for (const struct route *route = plan->matched; route < end; route++) {
+        present[count] = *route;
+        count += values[route->field].type != MILLRACE_TYPE_ABSENT ? 1 : 0;
+    }
+    return count;
+}
+
 static inline enum outcome
 fill_columns(struct native_block *block, const struct plan *plan,
              const struct millrace_value *values)
 {
-    const struct route *const end = plan->matched + plan->column_count;
+    const bool wide = plan->column_count >= WIDE_RECORD;
+    const struct route *const routes = wide ? block->encoding.writer->present : plan->matched;
+    const struct route *const end =
+        routes + (wide ? list_present(block->encoding.writer, plan, values) : plan->column_count);
     const size_t row = block->rows;
 
-    for (const struct route *route = plan->matched; route < end; route++) {
+    for (const struct route *route = routes; route < end; route++) {
         const enum outcome outcome = fill(block, row, route->to, &values[route->field]);
 
         if (outcome != STORED && outcome != MISSING)

@@ -11,10 +11,10 @@
 
 /* One column of the table. */
 struct slot {
-    size_t rows; /* that `column` holds; zero while no row has filled it */
+    size_t rows;     /* that `column` holds; zero while no row has filled it */
+    bool notes_gaps; /* padding is to be counted, or to become a DEFAULT */
     struct column column;
     size_t first_row;            /* that filled it */
-    bool notes_gaps;             /* padding is to be counted, or to become a DEFAULT */
     struct millrace_buffer gaps; /* for each row, 1 if it is padding; may end before `rows` */
 };
 

@@ -103,7 +103,7 @@ append_blank_children(struct column *column, size_t count)
 }
 
 bool
-column_append_blanks(struct column *column, size_t count)
+column_append_any_blanks(struct column *column, size_t count)
 {
     static const uint64_t empty_object = 2 | '{' << 8 | '}' << 16; /* its length, then its text */
     const struct type *const type = column->type;
@@ -111,21 +111,16 @@ column_append_blanks(struct column *column, size_t count)
     switch (type->kind) {
     case KIND_ENUM: /* only ever under a NULL or a DEFAULT, but it must be a number of the enum */
         return append_words(&column->data, (uint64_t)type->numbered[0].number, type->width, count);
-    case KIND_NULLABLE:
-        return append_repeated(&column->data, 1, count) && append_blank_children(column, count);
     case KIND_ARRAY:
     case KIND_MAP:
         return append_words(&column->data, column_item_count(column), sizeof(uint64_t), count);
     case KIND_TUPLE: /* one without elements has a byte for each value */
         return type->count > 0 ? append_blank_children(column, count)
                                : append_repeated(&column->data, '0', count);
-    case KIND_VARIANT:
-    case KIND_DYNAMIC:
-        return append_repeated(&column->data, NULL_DISCRIMINATOR, count);
     case KIND_JSON:
         return append_words(&column->data, empty_object, 3, count);
-    default:
-        return append_repeated(&column->data, 0, count * type->blank_size);
+    default: /* Variant and Dynamic */
+        return append_repeated(&column->data, NULL_DISCRIMINATOR, count);
     }
 }
 

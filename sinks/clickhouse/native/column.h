@@ -45,6 +45,7 @@ struct packed {
     struct pack *first;
     struct pack *last;
     size_t count;
+    uint32_t resting; /* how many of the next packs are to be stored as they are */
 };
 
 /* All zeros may be released. */
@@ -52,8 +53,8 @@ struct column {
     encoder *encode;
     struct millrace_buffer data;
     const struct type *type; /* never LowCardinality */
-    const struct table_column *owner;
     struct column *children; /* for the members of `type`; in a Dynamic, for the types met */
+    const struct table_column *owner;
     uint32_t child_count;
     size_t chosen; /* for the child of a Variant or Dynamic, how many values it has */
     struct millrace_clock clock;
@@ -72,8 +73,8 @@ struct column {
 bool column_init(struct column *column, const struct type *type, const struct table_column *owner);
 void column_release(struct column *column);
 
-/* Appends zeros, or NULLs where the type holds them. */
-bool column_append_blanks(struct column *column, size_t count);
+/* The slow half of column_append_blanks(). */
+bool column_append_any_blanks(struct column *column, size_t count);
 
 /* Keeps the first `count` values, which must all be there. */
 void column_truncate(struct column *column, size_t count);
@@ -93,6 +94,20 @@ append_repeated(struct millrace_buffer *buffer, uint8_t byte, size_t count)
         memset(buffer->data + buffer->length, byte, count);
     buffer->length += count;
     return true;
+}
+
+/* Appends zeros, or NULLs where the type holds them. */
+static inline bool
+column_append_blanks(struct column *column, size_t count)
+{
+    if (column->type->kind == KIND_NULLABLE) {
+        if (!append_repeated(&column->data, 1, count))
+            return false;
+        column = column->children;
+    }
+    if (type_is_scalar(column->type) && column->type->kind != KIND_ENUM)
+        return append_repeated(&column->data, 0, count * column->type->blank_size);
+    return column_append_any_blanks(column, count);
 }
 
 /* Appends the `width` low bytes, of at most eight. */
@@ -127,38 +142,12 @@ append_varint(struct millrace_buffer *buffer, uint64_t number)
     return true;
 }
 
-/* Most strings are so short that calling memcpy costs more than two moves that overlap. */
-static inline void
-copy_text(char *to, struct millrace_text text)
-{
-    const size_t length = text.length;
-
-    if (length > 16) {
-        memcpy(to, text.data, length);
-    } else if (length >= 8) {
-        memcpy(to, text.data, 8);
-        memcpy(to + length - 8, text.data + length - 8, 8);
-    } else if (length >= 4) {
-        memcpy(to, text.data, 4);
-        memcpy(to + length - 4, text.data + length - 4, 4);
-    } else if (length > 0) {
-        to[0] = text.data[0];
-        to[length / 2] = text.data[length / 2];
-        to[length - 1] = text.data[length - 1];
-    }
-}
-
 /* Its length, then its bytes. */
 static inline bool
 append_string(struct millrace_buffer *buffer, struct millrace_text text)
 {
-    if (!millrace_buffer_reserve(buffer, LONGEST_VARINT + text.length))
-        return false;
-
-    char *const start = write_varint(buffer->data + buffer->length, text.length);
-    buffer->length = (size_t)(start - buffer->data) + text.length;
-    copy_text(start, text);
-    return true;
+    return append_varint(buffer, text.length) &&
+           millrace_buffer_append(buffer, text.data, text.length);
 }
 
 /* The offset in the `count`th word of the `data` of an Array or Map. */

@@ -105,7 +105,7 @@ decimal_apply_sign(struct millrace_decimal *decimal)
     return below_zero;
 }
 
-static bool
+static inline bool
 append_wide(struct column *column, const uint64_t words[WORDS])
 {
     const size_t width = column->type->width;

@@ -9,6 +9,7 @@
 
 #define IPV4_SIZE 4
 #define IPV6_SIZE 16
+#define SHORT_STRING 64
 
 static bool
 is_text_or_bytes(const struct millrace_value *value)
@@ -23,28 +24,59 @@ is_bytes(const struct millrace_value *value, size_t size)
 }
 
 static __attribute__((noinline)) enum outcome
-encode_usual_text(struct column *column, const struct millrace_value *value,
+encode_any_string(struct column *column, const struct millrace_value *value,
                   struct encoding *encoding)
 {
-    struct millrace_buffer *const text = &encoding->writer->text;
+    struct millrace_buffer *const spelt = &encoding->writer->text;
 
     value = branch_of(value);
     if (is_null(value))
         return MISSING;
-    text->length = 0;
-    if (!millrace_value_write(text, value))
+    spelt->length = 0;
+    if (!is_text_or_bytes(value) && !millrace_value_write(spelt, value))
         return out_of_memory(encoding);
-    encoding->bytes += text->length;
-    return stored_if(append_string(&column->data, millrace_buffer_text(text)), encoding);
+
+    const struct millrace_text text =
+        is_text_or_bytes(value) ? millrace_value_text(value) : millrace_buffer_text(spelt);
+    encoding->bytes += text.length;
+    return stored_if(append_string(&column->data, text), encoding);
 }
 
+/* Four moves that may overlap, for one to four times `step` bytes. */
+static inline void
+copy_in_steps(char *to, const char *from, size_t length, size_t step)
+{
+    const size_t inset = length >= 2 * step ? step : 0;
+
+    memcpy(to, from, step);
+    memcpy(to + inset, from + inset, step);
+    memcpy(to + length - inset - step, from + length - inset - step, step);
+    memcpy(to + length - step, from + length - step, step);
+}
+
+/* Most strings are so short that a call of memcpy would be most of their cost. */
 enum outcome
 encode_string(struct column *column, const struct millrace_value *value, struct encoding *encoding)
 {
-    if (!is_text_or_bytes(value))
-        return encode_usual_text(column, value, encoding);
-    encoding->bytes += value->length;
-    return stored_if(append_string(&column->data, millrace_value_text(value)), encoding);
+    struct millrace_buffer *const data = &column->data;
+    const size_t length = value->length;
+
+    if (!is_text_or_bytes(value) || length > SHORT_STRING ||
+        data->capacity - data->length <= length + 1)
+        return encode_any_string(column, value, encoding);
+
+    const char *const from = value->as.text;
+    char *const to = data->data + data->length;
+    encoding->bytes += length;
+    data->length += length + 1;
+    *to = (char)length;
+    if (length >= 16)
+        copy_in_steps(to + 1, from, length, 16);
+    else if (length >= 4)
+        copy_in_steps(to + 1, from, length, 4);
+    else if (length > 0)
+        copy_in_steps(to + 1, from, length, 1);
+    return STORED;
 }
 
 enum outcome

@@ -266,6 +266,9 @@ encode_moment(struct column *column, const struct millrace_value *value, struct 
             return store_plain_integer(column, value, encoding, value->as.integer);
         break;
     case MILLRACE_TYPE_TIMESTAMP:
+        if (column->type->kind == KIND_DATETIME && value->unit == column->type->scale &&
+            value->length == 0)
+            return store_ticks(column, value, encoding, value->as.integer);
         return store_span(column, value, encoding, millrace_value_span(value));
     case MILLRACE_TYPE_DATE:
         if (__builtin_mul_overflow(value->as.integer, MILLRACE_SECONDS_PER_DAY, &moment.seconds))

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define COLUMNS_COMPARED 16
+
 static bool
 is_word(struct millrace_text text, const char *word)
 {
@@ -116,6 +118,23 @@ choose_fallback(const struct table_column *column, bool reject_missing)
     return FALLBACK_ZERO;
 }
 
+/* The columns of a wide table have few types, which stay in cache if they are shared. Containers
+ * are not, as their plans count ignored fields under their column's name. */
+static const struct type *
+find_same_type(const struct native_layout *layout, const struct table_column *column)
+{
+    const size_t index = (size_t)(column - layout->columns);
+
+    for (size_t back = 1; back <= index && back <= COLUMNS_COMPARED; back++) {
+        const struct table_column *const other = &layout->columns[index - back];
+
+        if (other->type != NULL && type_is_scalar(type_unwrapped(other->type)) &&
+            millrace_text_equal(other->description.type, column->description.type))
+            return other->type;
+    }
+    return NULL;
+}
+
 static bool
 describe_column(struct native_layout *layout, struct type_context *context,
                 struct table_column *column)
@@ -124,7 +143,10 @@ describe_column(struct native_layout *layout, struct type_context *context,
 
     if (!keep_text(layout, &description->name) || !keep_text(layout, &description->type) ||
         !keep_text(layout, &description->default_kind) ||
-        !keep_text(layout, &description->default_expression) ||
+        !keep_text(layout, &description->default_expression))
+        return false;
+    column->type = find_same_type(layout, column);
+    if (column->type == NULL &&
         type_parse(context, description->type, &column->type) == MILLRACE_FAILED)
         return false;
     column->computed = is_word(description->default_kind, "MATERIALIZED") ||

@@ -100,8 +100,9 @@ enum millrace_status native_block_append(struct native_block *block,
 /* Goes back to the savepoint, for when another table refused its part of the message. */
 void native_block_undo(struct native_block *block);
 
-/* Between messages: compresses the columns that have grown long, and sets the savepoint. */
-void native_block_pack(struct native_block *block);
+/* Between messages: compresses the columns that have grown long, and sets the savepoint. Returns by
+ * how many bytes the block should grow before the next call. */
+size_t native_block_pack(struct native_block *block);
 
 /* The rest is for whichever thread has the block, and never touches the workspace. */
 

@@ -17,9 +17,13 @@ struct pack {
     char bytes[];
 };
 
-/* Moves the data of a column of `count` values into packs, at each node that has gathered enough.
+/* How much a node gathers before it is packed, in a block that fills so many columns. */
+size_t pack_threshold(size_t columns);
+
+/* Moves the data of a column of `count` values into packs, at each node that has `threshold` bytes.
  * Afterwards it can be truncated to zero, or to `count` or more. Whatever there is no memory for
  * stays as it is. */
-void column_pack(struct column *column, size_t count, struct millrace_arena *arena);
+void column_pack(struct column *column, size_t count, size_t threshold,
+                 struct millrace_arena *arena);
 
 #endif

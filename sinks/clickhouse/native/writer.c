@@ -15,7 +15,10 @@ native_writer_new(struct native_layout *layout, struct millrace_workspace *works
     if (writer == NULL)
         return NULL;
     writer->plans = calloc(layout->name_sets, sizeof *writer->plans);
-    if (writer->plans == NULL) {
+    writer->present = calloc(layout->column_count + 1, sizeof *writer->present);
+    if (writer->plans == NULL || writer->present == NULL) {
+        free(writer->plans);
+        free(writer->present);
         free(writer);
         return NULL;
     }
@@ -37,6 +40,7 @@ native_writer_release(struct native_writer *writer)
     millrace_buffer_release(&writer->text);
     millrace_buffer_release(&writer->binary);
     native_layout_release(writer->layout);
+    free(writer->present);
     free(writer->plans);
     free(writer);
 }

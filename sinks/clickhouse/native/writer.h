@@ -48,6 +48,7 @@ struct native_writer {
     struct native_layout *layout;
     struct millrace_workspace *workspace;
     struct millrace_plans *plans;          /* for each set of names in the layout */
+    struct route *present;                 /* room for a route to each column */
     struct millrace_json_decoder *decoder; /* made when a JSON column first meets text */
     struct millrace_buffer text;           /* for any encoder, until it calls another */
     struct millrace_buffer binary;         /* for a value on its way to a Dynamic's shared column */

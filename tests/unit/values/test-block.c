@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "mixture.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static void
@@ -66,6 +67,36 @@ packing_leaves_no_trace(void **state)
         native_block_clear(packed.block);
         native_block_clear(plain.block);
     }
+    table_close(&packed);
+    table_close(&plain);
+}
+
+/* Runs of every length and each number of changing bytes, on both sides of what words.c takes. */
+static void
+packed_numbers_come_back(void **state)
+{
+    struct table packed;
+    struct table plain;
+    char message[64];
+    uint64_t seed = 7;
+
+    (void)state;
+    table_open_single(&packed, "UInt64");
+    table_open_single(&plain, "UInt64");
+    for (uint32_t bits = 0; bits <= 40; bits += 4) {
+        for (uint32_t rows = 6000 + random_below(&seed, 12000); rows > 0; rows--) {
+            const uint64_t noise = (uint64_t)random_below(&seed, 1 << 20) << 20 | rows;
+
+            (void)snprintf(message, sizeof message, "{\"v\":%" PRIu64 "}",
+                           UINT64_C(0x0123450000000000) | noise >> (40 - bits));
+            assert_int_equal(table_append(&packed, message), MILLRACE_OK);
+            assert_int_equal(table_append(&plain, message), MILLRACE_OK);
+        }
+        native_block_pack(packed.block);
+    }
+
+    const struct millrace_text expected = table_bytes(&plain);
+    assert_true(millrace_text_equal(table_bytes(&packed), expected));
     table_close(&packed);
     table_close(&plain);
 }
@@ -351,6 +382,7 @@ main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(undone_messages_leave_no_trace),
         cmocka_unit_test(packing_leaves_no_trace),
+        cmocka_unit_test(packed_numbers_come_back),
         cmocka_unit_test(knows_its_size),
         cmocka_unit_test(counts_zeros_and_ignored_fields),
         cmocka_unit_test(goes_by_the_keys_that_an_object_has),
