@@ -2,6 +2,8 @@
 
 CONVERTER_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/converters
 
+EXTRA_DIST += converters/words.h
+
 if WITH_REGISTRY
 include converters/registry/Makefile.inc
 endif

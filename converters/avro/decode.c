@@ -90,7 +90,7 @@ decode_real(struct reader *reader, bool wide, const uint8_t *at, struct millrace
         return reader_refuse_short(reader, at, wide ? "a double" : "a float", (int64_t)size);
     set_type(value, wide ? MILLRACE_TYPE_FLOAT64 : MILLRACE_TYPE_FLOAT32);
     if (wide) {
-        value->as.natural = load_64(at);
+        value->as.natural = words_load(at);
     } else {
         const uint32_t bits = load_32(at);
         float single;

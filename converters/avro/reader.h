@@ -6,6 +6,8 @@
 #ifndef CONVERTERS_AVRO_READER_H
 #define CONVERTERS_AVRO_READER_H
 
+#include "../words.h"
+
 #include <millrace/error.h>
 #include <millrace/utf8.h>
 
@@ -47,39 +49,23 @@ load_32(const uint8_t *at)
     return le32toh(word);
 }
 
-ALWAYS_INLINE uint64_t
-load_64(const uint8_t *at)
-{
-    uint64_t word;
-
-    memcpy(&word, at, sizeof word);
-    return le64toh(word);
-}
-
-#define HIGH_BITS UINT64_C(0x8080808080808080)
-
 ALWAYS_INLINE int64_t
 unzigzag(uint64_t bits)
 {
     return (int64_t)(bits >> 1) ^ -(int64_t)(bits & 1);
 }
 
-/* Up to eight bytes are read without a branch on their number, which data makes hard to predict. */
 ALWAYS_INLINE const uint8_t *
 read_long(struct reader *reader, const uint8_t *at, int64_t *number)
 {
-    const uint64_t word = bytes_left(reader, at) >= sizeof word ? load_64(at) : HIGH_BITS;
-    const uint64_t stops = ~word & HIGH_BITS;
+    uint64_t bits = 0;
+    const size_t length =
+        bytes_left(reader, at) >= sizeof bits ? words_read_varint(words_load(at), &bits) : 0;
 
-    if (stops == 0)
+    if (length == 0)
         return read_last_long(reader, at, number);
-
-    uint64_t bits = word & (stops ^ (stops - 1)) & ~HIGH_BITS;
-    bits = (bits & UINT64_C(0x007F007F007F007F)) | (bits & UINT64_C(0x7F007F007F007F00)) >> 1;
-    bits = (bits & UINT64_C(0x00003FFF00003FFF)) | (bits & UINT64_C(0x3FFF00003FFF0000)) >> 2;
-    bits = (bits & UINT64_C(0x000000000FFFFFFF)) | (bits & UINT64_C(0x0FFFFFFF00000000)) >> 4;
     *number = unzigzag(bits);
-    return at + __builtin_ctzll(stops) / 8 + 1;
+    return at + length;
 }
 
 /* A long that is most often one byte: a length, a count or an index. */
@@ -122,35 +108,11 @@ read_bytes(struct reader *reader, const uint8_t *at, const char *what, struct mi
     return at != NULL ? read_fixed(reader, at, what, length, bytes) : NULL;
 }
 
-#define STRIDE 16
-
-/* Reads around the string, though within the datum, to need few branches on its length. False may
- * also mean that it could not tell. */
-ALWAYS_INLINE bool
-is_surely_ascii(const struct reader *reader, const uint8_t *at, size_t length)
-{
-    /* From the right place, this masks the last stride of any string. */
-    static const uint8_t masks[2 * STRIDE] = {
-        0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80,
-        0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80,
-    };
-    uint64_t seen = 0;
-
-    for (; length > STRIDE; length -= STRIDE, at += STRIDE)
-        seen |= (load_64(at) | load_64(at + 8)) & HIGH_BITS;
-    if (bytes_left(reader, at) < STRIDE)
-        return seen == 0 && bytes_left(reader, reader->start) >= STRIDE &&
-               ((load_64(reader->end - STRIDE) | load_64(reader->end - 8)) & HIGH_BITS) == 0;
-
-    const uint8_t *const mask = masks + STRIDE - length;
-    return (seen | (load_64(at) & load_64(mask)) | (load_64(at + 8) & load_64(mask + 8))) == 0;
-}
-
 ALWAYS_INLINE const uint8_t *
 read_string(struct reader *reader, const uint8_t *at, struct millrace_text *text)
 {
     at = read_bytes(reader, at, "a string", text);
-    if (at == NULL || is_surely_ascii(reader, at - text->length, text->length))
+    if (at == NULL || words_are_ascii((const char *)reader->start, *text))
         return at;
     return check_utf8(reader, *text);
 }

@@ -147,13 +147,12 @@ logical_decimal(struct millrace_text bytes, int32_t scale, struct millrace_arena
 static bool
 is_lower_case(const char text[MILLRACE_UUID_TEXT_LENGTH])
 {
-    uint32_t words[MILLRACE_UUID_TEXT_LENGTH / sizeof(uint32_t)];
-    uint32_t capitals = 0;
+    const uint64_t bits = UINT64_C(0x2020202020202020);
+    uint64_t words[5];
 
-    memcpy(words, text, sizeof words);
-    for (size_t i = 0; i < MILLRACE_COUNT(words); i++)
-        capitals |= ~words[i] & UINT32_C(0x20202020);
-    return capitals == 0;
+    memcpy(words, text, 4 * WORD);
+    memcpy(&words[4], text + MILLRACE_UUID_TEXT_LENGTH - WORD, WORD);
+    return (words[0] & words[1] & words[2] & words[3] & words[4] & bits) == bits;
 }
 
 bool

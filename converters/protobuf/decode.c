@@ -141,7 +141,8 @@ read_text(struct pb_decoding *decoding, const struct pb_step *step, struct millr
 
     if (next == NULL)
         return pb_refuse_payload(decoding, PB_WIRE_LENGTH, at, end);
-    if (step->type == PB_STRING && (pb_is_ascii(decoding, text) || millrace_utf8_valid(text)))
+    if (step->type == PB_STRING &&
+        (words_are_ascii(decoding->start, text) || millrace_utf8_valid(text)))
         *value = millrace_value_borrow(MILLRACE_TYPE_STRING, text);
     else if (step->type == PB_BYTES || step->field->options.utf8 == PB_UTF8_ANY_BYTES)
         *value = millrace_value_borrow(MILLRACE_TYPE_BYTES, text);

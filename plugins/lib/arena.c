@@ -16,7 +16,7 @@ struct millrace_arena_chunk {
     alignas(MILLRACE_ARENA_ALIGNMENT) char data[];
 };
 
-static void
+static __attribute__((noinline)) void
 free_chunks(struct millrace_arena *arena, struct millrace_arena_chunk *chunk)
 {
     while (chunk != NULL) {
@@ -90,10 +90,13 @@ millrace_arena_reset(struct millrace_arena *arena)
         millrace_arena_release(arena);
         return;
     }
-    free_chunks(arena, newest->older);
+    struct millrace_arena_chunk *const older = newest->older;
+
     newest->older = NULL;
     arena->next = newest->data;
     arena->room = newest->size;
+    if (older != NULL)
+        free_chunks(arena, older);
 }
 
 void

@@ -4,30 +4,31 @@
 
 #include "characters.h"
 
+#include <endian.h>
+
 #define DIGITS (2 * MILLRACE_UUID_SIZE)
 
-/* The high bit of each byte that lies from `low` to `high`. Right only if all bytes are ASCII. */
-static inline uint64_t
-bytes_between(uint64_t word, unsigned char low, unsigned char high)
-{
-    return (word + in_each_byte(0x80 - low)) & ~(word + in_each_byte(0x7F - high)) &
-           in_each_byte(0x80);
-}
+/* The compiler's vectors, which become SSE2 or NEON where there is one. */
+typedef uint8_t byte_lanes __attribute__((vector_size(16)));
+typedef uint64_t word_lanes __attribute__((vector_size(16)));
 
-/* Eight digits into four bytes. Returns zero unless some were not digits. */
-static inline uint64_t
-decode_word(uint64_t word, uint8_t bytes[4])
+/* Sixteen digits into eight bytes. False unless all are digits. */
+static inline bool
+decode_words(uint64_t first, uint64_t second, uint8_t bytes[8])
 {
-    const uint64_t digits = bytes_between(word, '0', '9');
-    const uint64_t letters = bytes_between(word | in_each_byte(0x20), 'a', 'f');
-    const uint64_t nibbles = (word & in_each_byte(0x0F)) + (letters >> 7) * 9;
-    const uint64_t pairs = nibbles << 4 | nibbles >> 8;
+    const byte_lanes text = (byte_lanes)(word_lanes){first, second};
+    const byte_lanes digits = (byte_lanes)(text - '0' < 10);
+    const byte_lanes letters = (byte_lanes)((text | 0x20) - 'a' < 6);
+    const word_lanes valid = (word_lanes)(digits | letters);
+    word_lanes packed = (word_lanes)((text & 0x0F) + (letters & 9));
 
-    bytes[0] = (uint8_t)pairs;
-    bytes[1] = (uint8_t)(pairs >> 16);
-    bytes[2] = (uint8_t)(pairs >> 32);
-    bytes[3] = (uint8_t)(pairs >> 48);
-    return (word | ~(digits | letters)) & in_each_byte(0x80);
+    packed = (packed << 4 | packed >> 8) & UINT64_C(0x00FF00FF00FF00FF);
+    packed = (packed | packed >> 8) & UINT64_C(0x0000FFFF0000FFFF);
+    packed |= packed >> 16;
+
+    const uint64_t word = htole64((packed[0] & UINT32_MAX) | packed[1] << 32);
+    memcpy(bytes, &word, sizeof word);
+    return (valid[0] & valid[1]) == UINT64_MAX;
 }
 
 /* The four bytes on either side of a dash, as one word. */
@@ -56,11 +57,8 @@ millrace_uuid_parse(struct millrace_text text, uint8_t bytes[MILLRACE_UUID_SIZE]
         return false;
     }
 
-    uint64_t faults = decode_word(load_word(at), bytes);
-    faults |= decode_word(second, bytes + 4);
-    faults |= decode_word(third, bytes + 8);
-    faults |= decode_word(load_word(at + text.length - 8), bytes + 12);
-    return faults == 0;
+    return decode_words(load_word(at), second, bytes) &&
+           decode_words(third, load_word(at + text.length - 8), bytes + 8);
 }
 
 void
