@@ -154,7 +154,7 @@ insert_apply(void *self, struct millrace_record *record, struct millrace_error *
 
     if (value->type == MILLRACE_TYPE_NULL)
         return MILLRACE_OK;
-    if (millrace_require_struct(value, error) != MILLRACE_OK)
+    if (value->type != MILLRACE_TYPE_STRUCT && millrace_require_struct(value, error) != MILLRACE_OK)
         return MILLRACE_BAD_RECORD;
     insert->added[TOPIC] = millrace_value_borrow(MILLRACE_TYPE_STRING, record->destination);
     insert->added[PARTITION] = millrace_value_int(record->message->origin.partition);

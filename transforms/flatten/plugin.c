@@ -10,6 +10,8 @@
 #define DEEPEST 1024
 #define BUCKETS 1024
 
+_Static_assert(MILLRACE_TYPE_UNION < 32, "types are kept as a set of bits");
+
 struct turn {
     const struct turn *from;
     const struct millrace_shape *shape;
@@ -31,8 +33,7 @@ struct flatten {
     bool replace_null_with_default;
 
     struct trails *trails;
-    uint64_t generation;           /* of `trails` */
-    struct millrace_buffer leaves; /* the values, of the record in hand */
+    uint64_t generation; /* of `trails` */
 };
 
 struct walk {
@@ -40,7 +41,9 @@ struct walk {
     struct millrace_workspace *workspace;
     struct trails *trails;
     struct turn *turn;
-    struct millrace_buffer *leaves;
+    struct millrace_value *leaves; /* in the scratch arena */
+    size_t count;
+    size_t capacity;
     size_t fields_seen;
     struct millrace_error *error;
 };
@@ -56,10 +59,10 @@ static const struct millrace_option options[] = {
 };
 
 /* False if memory has run out. */
-static bool
+static inline bool
 take_turn(struct walk *walk, const struct millrace_shape *shape)
 {
-    const size_t leaves = walk->leaves->length / sizeof(struct millrace_value);
+    const size_t leaves = walk->count;
     struct turn *const from = walk->turn;
     struct turn *turn = from->likely_next;
 
@@ -84,17 +87,37 @@ take_turn(struct walk *walk, const struct millrace_shape *shape)
     return true;
 }
 
-/* How many fields from `start` on are leaves that need only copying. */
-static uint32_t
-count_plain(const struct level *level, uint32_t start)
+static inline bool
+grow_leaves(struct walk *walk, size_t capacity)
 {
-    const bool declared = level->shape->name != NULL;
-    uint32_t end = start;
+    struct millrace_value *const leaves =
+        millrace_arena_alloc(&walk->workspace->scratch, capacity * sizeof *leaves);
 
-    while (end < level->shape->count && level->fields[end].type != MILLRACE_TYPE_STRUCT &&
-           (!declared || millrace_value_is_set(&level->fields[end])))
-        end++;
-    return end - start;
+    if (leaves == NULL)
+        return false;
+    if (walk->count > 0)
+        memcpy(leaves, walk->leaves, walk->count * sizeof *leaves);
+    walk->leaves = leaves;
+    walk->capacity = capacity;
+    return true;
+}
+
+/* Takes the fields from `index` on that need only copying, and returns the first that needs more.
+ */
+static inline uint32_t
+copy_plain(struct walk *walk, const struct level *level, uint32_t index)
+{
+    const uint32_t unset = 1U << MILLRACE_TYPE_ABSENT | 1U << MILLRACE_TYPE_NULL;
+    const uint32_t not_plain =
+        1U << MILLRACE_TYPE_STRUCT | (level->shape->name != NULL ? unset : 0);
+    const struct millrace_value *const end = level->fields + level->shape->count;
+    const struct millrace_value *field = level->fields + index;
+    struct millrace_value *leaf = walk->leaves + walk->count;
+
+    while (field < end && (not_plain >> field->type & 1) == 0)
+        *leaf++ = *field++;
+    walk->count = (size_t)(leaf - walk->leaves);
+    return (uint32_t)(field - level->fields);
 }
 
 static enum millrace_status gather(struct walk *walk, const struct level *level);
@@ -108,10 +131,10 @@ gather_field(struct walk *walk, const struct level *level, uint32_t index)
 
     if (level_enter(level, index, &value, &inner))
         return gather(walk, &inner);
-    if ((fills &&
-         !millrace_value_fill(&value, &level->shape->fields[index], &walk->workspace->scratch)) ||
-        !millrace_buffer_append(walk->leaves, &value, sizeof value))
+    if (fills &&
+        !millrace_value_fill(&value, &level->shape->fields[index], &walk->workspace->scratch))
         return millrace_fail_memory(walk->error);
+    walk->leaves[walk->count++] = value;
     return MILLRACE_OK;
 }
 
@@ -126,18 +149,16 @@ gather(struct walk *walk, const struct level *level)
             walk->error, MILLRACE_BAD_RECORD,
             "flatten takes up to %d fields, nested %d deep; drop some with replace-field first",
             MOST_FIELDS, DEEPEST);
-    if (!take_turn(walk, level->shape))
+    /* There are never more leaves than fields. */
+    if ((walk->fields_seen > walk->capacity && !grow_leaves(walk, 2 * walk->fields_seen)) ||
+        !take_turn(walk, level->shape))
         return millrace_fail_memory(walk->error);
 
-    for (uint32_t i = 0; status == MILLRACE_OK && i < level->shape->count;) {
-        const uint32_t plain = level->fields != NULL ? count_plain(level, i) : 0;
-
-        if (plain == 0)
-            status = gather_field(walk, level, i++);
-        else if (!millrace_buffer_append(walk->leaves, &level->fields[i],
-                                         plain * sizeof *level->fields))
-            status = millrace_fail_memory(walk->error);
-        i += plain;
+    for (uint32_t i = 0; status == MILLRACE_OK && i < level->shape->count; i++) {
+        if (level->fields != NULL)
+            i = copy_plain(walk, level, i);
+        if (i < level->shape->count)
+            status = gather_field(walk, level, i);
     }
     return status;
 }
@@ -145,10 +166,9 @@ gather(struct walk *walk, const struct level *level)
 static enum millrace_status
 merge_leaves(const struct walk *walk, const struct flat_plan *plan, struct millrace_value *fields)
 {
-    const struct millrace_value *const leaves = (const void *)walk->leaves->data;
+    const struct millrace_value *const leaves = walk->leaves;
 
-    memset(fields, 0, plan->shape->count * sizeof *fields);
-    for (size_t i = 0; i < walk->leaves->length / sizeof *leaves; i++) {
+    for (size_t i = 0; i < walk->count; i++) {
         struct millrace_value *const target = &fields[plan->targets[i]];
 
         if (millrace_value_is_set(&leaves[i]) && millrace_value_is_set(target))
@@ -167,19 +187,16 @@ static enum millrace_status
 build(const struct walk *walk, const struct flat_plan *plan, struct millrace_value *value)
 {
     struct millrace_arena *const scratch = &walk->workspace->scratch;
-    const size_t size = plan->shape->count * sizeof *value;
     struct millrace_struct *const flat = millrace_arena_alloc(scratch, sizeof *flat);
-    struct millrace_value *const fields = millrace_arena_alloc(scratch, size);
+    struct millrace_value *const fields =
+        plan->targets == NULL ? walk->leaves
+                              : millrace_arena_array(scratch, plan->shape->count, sizeof *fields);
 
     if (flat == NULL || fields == NULL)
         return millrace_fail_memory(walk->error);
     *flat = (struct millrace_struct){plan->shape, fields};
     value->as.structure = flat;
-    if (plan->targets != NULL)
-        return merge_leaves(walk, plan, fields);
-    if (size > 0)
-        memcpy(fields, walk->leaves->data, size);
-    return MILLRACE_OK;
+    return plan->targets == NULL ? MILLRACE_OK : merge_leaves(walk, plan, fields);
 }
 
 static enum millrace_status
@@ -191,7 +208,7 @@ flatten_apply(void *self, struct millrace_record *record, struct millrace_error 
 
     if (value->type == MILLRACE_TYPE_NULL)
         return MILLRACE_OK;
-    if (millrace_require_struct(value, error) != MILLRACE_OK)
+    if (value->type != MILLRACE_TYPE_STRUCT && millrace_require_struct(value, error) != MILLRACE_OK)
         return MILLRACE_BAD_RECORD;
     if (flatten->generation != workspace->generation) {
         flatten->trails = millrace_arena_array(&workspace->lasting, 1, sizeof *flatten->trails);
@@ -207,10 +224,9 @@ flatten_apply(void *self, struct millrace_record *record, struct millrace_error 
         .workspace = workspace,
         .trails = flatten->trails,
         .turn = &flatten->trails->start,
-        .leaves = &flatten->leaves,
+        .leaves = value, /* even a struct without fields points somewhere */
         .error = error,
     };
-    flatten->leaves.length = 0;
 
     enum millrace_status status = gather(&walk, &root);
     if (status == MILLRACE_OK && walk.turn->plan == NULL)
@@ -218,13 +234,7 @@ flatten_apply(void *self, struct millrace_record *record, struct millrace_error 
     return status == MILLRACE_OK ? build(&walk, walk.turn->plan, value) : status;
 }
 
-static void
-flatten_close(void *self)
-{
-    millrace_buffer_release(&((struct flatten *)self)->leaves);
-}
-
 MILLRACE_TRANSFORM(.name = "flatten",
                    .summary = "Lift nested fields to the top, joining their names",
                    .instance_size = sizeof(struct flatten), .options = options,
-                   .close = flatten_close, .apply = flatten_apply);
+                   .apply = flatten_apply);
