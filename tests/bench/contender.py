@@ -119,7 +119,7 @@ def start_up(rig: Rig, contender: Contender, topic: Topic) -> Usage:
 
 def per_record(usage: Usage, fixed: Usage, records: int) -> Figures:
     """A time that the fixed cost swallows whole gives no figure."""
-    figures = {name: usage[name] for name in ("memory", "parts") if name in usage}
+    figures: Figures = {name: usage[name] for name in ("memory", "parts") if name in usage}
     net = {name: usage[name] - fixed.get(name, 0) for name in usage}
     times = {name: net[name] / records * 1e9 for name in ("cpu", "server") if name in net}
     figures |= {name: value for name, value in times.items() if value > 0}

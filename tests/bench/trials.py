@@ -5,20 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from . import workload
 from .results import Case
 from .targets import AS_JSON, case, replay
-from .workload import (
-    AVRO,
-    BACKLOG,
-    CONTESTED,
-    JSON,
-    MANY_PARTITIONS,
-    PROTOBUF,
-    SPARSE,
-    STEADY,
-    WIDE,
-    Workload,
-)
+from .workload import AVRO, CONTESTED, JSON, STEADY, Workload
 
 FEWEST_FOR_AN_INTERVAL = 6
 
@@ -53,13 +43,13 @@ def _with_bounds(work: Workload) -> Trial:
 
 TRIALS = [
     _close(*_from_floor(JSON), case(JSON, "at-least-once")),
-    _close(*_from_floor(AVRO), case(JSON), case(MANY_PARTITIONS)),
-    _close(*_from_floor(PROTOBUF), case(JSON)),
+    _close(*_from_floor(AVRO), case(JSON), case(workload.MANY_PARTITIONS)),
+    _close(*_from_floor(workload.PROTOBUF), case(JSON)),
     _close(case(JSON, "no-transforms"), case(JSON, "transforms")),
     _close(case(JSON, "floor"), case(JSON, "null"), case(JSON, "two-workers")),
-    _close(case(SPARSE), case(WIDE)),
+    _close(case(workload.SPARSE), case(workload.WIDE)),
     Trial([case(AVRO), case(AVRO, "prefix")], FEWEST_FOR_AN_INTERVAL),
-    Trial([case(JSON, "merged"), case(JSON), case(BACKLOG)]),
+    Trial([case(JSON, "merged"), case(JSON), case(workload.BACKLOG)]),
     *map(_with_bounds, AS_JSON),
     *(_with_peer(work, peer) for peer in ["engine", "connector"] for work in CONTESTED),
     Trial([case(JSON, "connector-text"), case(JSON)], 4),
