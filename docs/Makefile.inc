@@ -2,6 +2,7 @@
 
 dist_doc_DATA = \
 	docs/architecture.md \
+	docs/clusters.md \
 	docs/connect.md \
 	docs/converters.md \
 	docs/dead-letters.md \

@@ -11,6 +11,18 @@
  * can triple it. */
 #define LONGEST_STATEMENT_IN_URL 1500
 
+/* A read-only replica holds an insert while it waits for Keeper. By default that outlasts
+ * insert_timeout, so the next URL is tried late and the cause is never told. This is some 6 s. */
+static void
+limit_keeper_retries(struct draft *parameters, const struct server *server)
+{
+    static const char name[] = "insert_keeper_max_retries";
+
+    if (server_endpoint(server)->release >= RELEASE(24, 8) &&
+        millrace_pairs_find(server->options->settings, name) == NULL)
+        draft_parameter(parameters, name, "6");
+}
+
 enum millrace_status
 insert_prepare(struct insert *insert, const struct server *server, const struct draft *target,
                struct block *block, bool async, struct millrace_error *error)
@@ -40,6 +52,7 @@ insert_prepare(struct insert *insert, const struct server *server, const struct 
               draft_string(&server_endpoint(server)->allowances));
     settings_for_insert(parameters, options->settings, server_settings(server) & ~needless,
                         async && !native.selects);
+    limit_keeper_retries(parameters, server);
     dialect_complete(parameters, options);
     draft_add(statement, "INSERT INTO $ $", draft_string(target), native.statement_tail.data);
     if (statement->text.length <= LONGEST_STATEMENT_IN_URL) {

@@ -69,6 +69,10 @@ def test_a_retry_through_another_server_reaches_each_shard_once(rig: Rig) -> Non
     rig.expect_ids(IDS)
     assert shards.everywhere(f"SELECT count() FROM {rig.database}.part") == ["100", "100"]
 
+    rig.sql("SYSTEM FLUSH LOGS query_log")
+    retries = "SELECT DISTINCT Settings['insert_keeper_max_retries'] FROM system.query_log"
+    assert rig.sql(f"{retries} WHERE startsWith(query_id, 'millrace-')") == "6"
+
 
 def test_a_batch_is_built_again_while_the_first_server_is_down(rig: Rig) -> None:
     rig.create_table(clauses=WINDOW)
@@ -148,8 +152,9 @@ def test_read_only_tables_are_waited_for_and_shards_are_told_from_replicas(
     child = rig.start("run", rig.config(EXACTLY_ONCE, url=urls, sink=NO_KEEPER_RETRIES))
     refusals = "SELECT sum(value) > 0 FROM system.errors WHERE name = 'TABLE_IS_READ_ONLY'"
     rig.wait_until("both refuse", lambda: shards.everywhere(refusals) == ["1", "1"])
-    assert "readonly mode" in child.stderr
+    rig.wait_until("it says why", lambda: "readonly mode" in child.stderr)
+    apart = "{server}" in path
+    rig.wait_until("the retry is judged", lambda: ("is no replica of" in child.stderr) == apart)
+    assert ("not all replicas of one another" in child.stderr) == apart
     assert "blocked" not in child.stderr
     assert rig.committed() == 0
-    assert ("not all replicas of one another" in child.stderr) == ("{server}" in path)
-    assert ("is no replica of" in child.stderr) == ("{server}" in path)

@@ -30,7 +30,9 @@ class Shards(Server):
     """
 
     def __init__(self, home: Path, config: str = "") -> None:
-        ports = [free_port(), free_port()]
+        ports: set[int] = set()
+        while len(ports) < 2:
+            ports.add(free_port())
         config += (
             f"<remote_servers><pair>{''.join(map(_SHARD.format, ports))}</pair></remote_servers>"
         )

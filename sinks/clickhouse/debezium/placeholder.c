@@ -4,6 +4,7 @@
 
 #include "../options.h"
 
+#include <millrace/json.h>
 #include <millrace/transform.h>
 #include <millrace/uuid.h>
 
@@ -12,23 +13,20 @@
 /* In an array of UUIDs stands the one that Java derives from the placeholder's MD5. */
 #define DEFAULT_AS_UUID "b68a35a7-17ad-35b3-af2a-ae46edb4545a"
 
-static size_t
-write_base64(struct millrace_text text, char *out)
+/* As JSON has bytes, less the quotes. Its data is NULL if memory has run out. */
+static struct millrace_text
+spell_base64(struct millrace_text plain, struct millrace_arena *arena)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    size_t length = 0;
+    const struct millrace_value bytes = millrace_value_borrow(MILLRACE_TYPE_BYTES, plain);
+    struct millrace_buffer json = {0};
+    struct millrace_text base64 = {0};
 
-    for (size_t start = 0; start < text.length; start += 3, length += 4) {
-        const size_t taken = text.length - start < 3 ? text.length - start : 3;
-        uint32_t group = 0;
-
-        for (size_t i = 0; i < taken; i++)
-            group |= (uint32_t)(uint8_t)text.data[start + i] << (16 - 8 * i);
-        memset(out + length, '=', 4);
-        for (size_t i = 0; i <= taken; i++)
-            out[length + i] = digits[(group >> (18 - 6 * i)) & 63];
+    if (millrace_json_write(&json, &bytes)) {
+        base64 = (struct millrace_text){json.data + 1, json.length - 2};
+        base64.data = millrace_arena_copy(arena, base64);
     }
-    return length;
+    millrace_buffer_release(&json);
+    return base64;
 }
 
 bool
@@ -36,19 +34,18 @@ placeholder_init(struct placeholder *placeholder, const char *text, struct millr
 {
     const struct millrace_text plain = millrace_text_of(text);
     const size_t room = 2 * plain.length + sizeof "{\"\":\"\"}";
-    char *const base64 = millrace_arena_alloc(arena, room);
+    const struct millrace_text base64 = spell_base64(plain, arena);
     char *const hex = millrace_arena_alloc(arena, room);
     char *const hstore = millrace_arena_alloc(arena, room);
 
-    if (base64 == NULL || hex == NULL || hstore == NULL)
+    if (base64.data == NULL || hex == NULL || hstore == NULL)
         return false;
     for (size_t i = 0; i < plain.length; i++)
         (void)snprintf(hex + 2 * i, 3, "%02x", (unsigned)(uint8_t)text[i]);
     (void)snprintf(hstore, room, "{\"%s\":\"%s\"}", text, text);
 
     placeholder->spellings[SPELLING_PLAIN] = plain;
-    placeholder->spellings[SPELLING_BASE64] =
-        (struct millrace_text){base64, write_base64(plain, base64)};
+    placeholder->spellings[SPELLING_BASE64] = base64;
     placeholder->spellings[SPELLING_HEX] = (struct millrace_text){hex, 2 * plain.length};
     placeholder->spellings[SPELLING_HSTORE] = millrace_text_of(hstore);
     placeholder->is_default = strcmp(text, DEBEZIUM_PLACEHOLDER) == 0;

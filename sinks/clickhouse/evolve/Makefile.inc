@@ -6,6 +6,7 @@ sinks_clickhouse_libclickhouse_la_SOURCES += \
 	sinks/clickhouse/evolve/evolve.c \
 	sinks/clickhouse/evolve/guess.c \
 	sinks/clickhouse/evolve/guess.h \
+	sinks/clickhouse/evolve/reserved.h \
 	sinks/clickhouse/evolve/shards.c \
 	sinks/clickhouse/evolve/shards.h \
 	sinks/clickhouse/evolve/wishes.c \

@@ -4,6 +4,7 @@
 
 #include "../native/encode.h"
 #include "../native/writer.h"
+#include "reserved.h"
 
 #include <millrace/utf8.h>
 
@@ -90,18 +91,6 @@ find_rival(const struct visit *visit, struct millrace_text name)
     return NULL;
 }
 
-static bool
-is_reserved(struct millrace_text name)
-{
-    static const char *const reserved[] = {"_row_exists", "_block_number", "_block_offset"};
-
-    for (size_t i = 0; i < MILLRACE_COUNT(reserved); i++) {
-        if (millrace_text_equal(name, millrace_text_of(reserved[i])))
-            return true;
-    }
-    return false;
-}
-
 /* OK if there can be a new column of this name. */
 static enum millrace_status
 admit(const struct visit *visit, struct millrace_text name)
@@ -113,7 +102,7 @@ admit(const struct visit *visit, struct millrace_text name)
                              "a column for this field would give the table more than "
                              "evolve_max_columns, %" PRId64 "; raise that limit, or drop the field",
                              visit->options->evolve_max_columns);
-    if (name.length == 0 || name.length > LONGEST_NAME || is_reserved(name) ||
+    if (name.length == 0 || name.length > LONGEST_NAME || is_reserved_column(name) ||
         memchr(name.data, '\0', name.length) != NULL || !millrace_utf8_valid(name))
         return millrace_fail(visit->error, MILLRACE_BAD_RECORD,
                              "no column can be named %s: that is empty, longer than %d bytes, not "

@@ -97,12 +97,6 @@ is_changing_word(struct millrace_text word)
 }
 
 static bool
-begins_with(struct millrace_text text, struct millrace_text start)
-{
-    return text.length >= start.length && memcmp(text.data, start.data, start.length) == 0;
-}
-
-static bool
 is_aggregate(const struct rows *aggregates, struct millrace_text function)
 {
     for (size_t row = 0; row < aggregates->count; row++) {
@@ -110,13 +104,13 @@ is_aggregate(const struct rows *aggregates, struct millrace_text function)
 
         if (millrace_text_equal_fold(function, name))
             return true;
-        if (!begins_with(function, name))
+        if (!millrace_text_starts_with(function, name))
             continue;
 
         const struct millrace_text rest = {function.data + name.length,
                                            function.length - name.length};
         for (size_t i = 0; i < MILLRACE_COUNT(combinators); i++) {
-            if (begins_with(rest, millrace_text_of(combinators[i])))
+            if (millrace_text_starts_with(rest, millrace_text_of(combinators[i])))
                 return true;
         }
     }

@@ -1,5 +1,6 @@
 /* The columns of a new table: their names, which ClickHouse is particular about, and their types.
  * SPDX-License-Identifier: Apache-2.0 */
+#include "../evolve/reserved.h"
 #include "design.h"
 
 #include <millrace/json.h>
@@ -50,14 +51,11 @@ would_be_nested(const struct sketch *record, const struct sketch *field)
 static bool
 is_reserved(const struct sketch *record, const struct sketch *field)
 {
-    static const char *const reserved[] = {"_row_exists", "_block_number", "_block_offset"};
     const char *const name = field->name.data;
     const char *const dot = strrchr(name, '.');
 
-    for (size_t i = 0; i < MILLRACE_COUNT(reserved); i++) {
-        if (strcmp(name, reserved[i]) == 0)
-            return true;
-    }
+    if (is_reserved_column(field->name))
+        return true;
     return dot != NULL && is_subcolumn_name(dot + 1) &&
            index_find(&record->by_name, (struct millrace_text){name, (size_t)(dot - name)}) != NULL;
 }
