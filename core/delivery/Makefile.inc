@@ -4,6 +4,7 @@ noinst_LTLIBRARIES += core/libdelivery.la
 core_libdelivery_la_SOURCES = \
 	core/delivery/backoff.h \
 	core/delivery/batch.h \
+	core/delivery/checksum.h \
 	core/delivery/holding.c \
 	core/delivery/holding.h \
 	core/delivery/ledger.c \

@@ -35,6 +35,7 @@
 #include "config/config.h"
 #include "delivery/backoff.h"
 #include "delivery/batch.h"
+#include "delivery/checksum.h"
 #include "delivery/ledger.h"
 
 #define MARK_RENEWAL_MS 3000
@@ -106,7 +107,7 @@ struct cursor {
     /* Its part of the filling batch. `first` is MILLRACE_NO_OFFSET while it has none. */
     int64_t first;
     int64_t end;
-    uint64_t checksum;
+    struct sample last;
     /* Its part of a sealed batch, if any. */
     const struct batch *batch;
     size_t range;
@@ -181,16 +182,17 @@ protocol_accepting(const struct protocol *protocol)
 /* A message has gone into the filling batch. One that made no row counts as one, so that the row
  * limit also bounds what a replay reads. */
 static inline void
-protocol_took(struct protocol *protocol, size_t slot, int64_t offset, uint64_t checksum,
+protocol_took(struct protocol *protocol, size_t slot, const struct millrace_message *message,
               int64_t rows, int64_t bytes)
 {
     struct cursor *const cursor = &protocol->cursors[slot];
+    const int64_t offset = message->origin.offset;
 
     if (cursor->first == MILLRACE_NO_OFFSET)
         cursor->first = offset;
     cursor->end = offset + 1;
     cursor->next.offset = offset + 1;
-    cursor->checksum = checksum;
+    sample_take(&cursor->last, message);
     protocol->filling_rows += rows > 0 ? rows : 1;
     protocol->filling_bytes += bytes;
 }

@@ -29,7 +29,7 @@ add_range(struct batch *batch, struct cursor *cursor)
 {
     cursor->batch = batch;
     cursor->range = batch->range_count++;
-    batch->checksums[cursor->range] = cursor->checksum;
+    batch->checksums[cursor->range] = sample_checksum(&cursor->last);
     batch->ranges[cursor->range] = (struct millrace_range){
         .topic = cursor->next.topic,
         .partition = cursor->next.partition,

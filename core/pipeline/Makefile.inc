@@ -10,7 +10,6 @@ core_libpipeline_la_SOURCES = \
 	core/pipeline/budget.h \
 	core/pipeline/chain.c \
 	core/pipeline/chain.h \
-	core/pipeline/checksum.h \
 	core/pipeline/copy.h \
 	core/pipeline/courier.c \
 	core/pipeline/courier.h \

@@ -2,7 +2,6 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "pipeline/intake.h"
 
-#include "pipeline/checksum.h"
 #include "pipeline/heap.h"
 #include "pipeline/random.h"
 #include "pipeline/refusal.h"
@@ -114,9 +113,7 @@ offer(struct intake *intake, size_t slot, const struct millrace_message *message
 
     const int64_t cost =
         bytes_before == 0 && load_bytes(load) > 0 && protocol->filling_bytes > 0 ? LOAD_COST : 0;
-    protocol_took(protocol, slot, message->origin.offset,
-                  protocol->setup.marking ? message_checksum(message) : 0,
-                  load->counts.records - records_before,
+    protocol_took(protocol, slot, message, load->counts.records - records_before,
                   (int64_t)load_bytes(load) - (int64_t)bytes_before + cost);
     return MILLRACE_OK;
 }

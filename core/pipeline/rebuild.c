@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "pipeline/rebuild.h"
 
-#include "pipeline/checksum.h"
+#include "delivery/checksum.h"
 #include "pipeline/letter.h"
 #include "pipeline/refusal.h"
 

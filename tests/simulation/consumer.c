@@ -310,12 +310,13 @@ take(struct process *process, size_t index, struct record *record)
 {
     struct rows *const taken = &process->taken;
     const bool room = taken->count < process->protocol.setup.limits.rows;
+    const struct millrace_message message = record_message(record);
 
     require(process, room, "the row limit bounds a batch");
     if (room)
         taken->items[taken->count++] = record;
-    protocol_took(&process->protocol, index, record->offset, record_checksum(record),
-                  record->table < 0 ? 0 : 1, 1 + record->offset % 100);
+    protocol_took(&process->protocol, index, &message, record->table < 0 ? 0 : 1,
+                  1 + record->offset % 100);
 }
 
 static bool

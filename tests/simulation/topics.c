@@ -17,12 +17,24 @@ find_partition(struct world *world, const char *topic, int32_t number)
     return &world->partitions[0];
 }
 
-uint64_t
-record_checksum(const struct record *record)
+/* Its timestamp tells it from any other. */
+struct millrace_message
+record_message(const struct record *record)
 {
     const int64_t place = record->offset * MAX_PARTITIONS + record->partition->index;
 
-    return (uint64_t)(place + 1) * UINT64_C(0x9e3779b97f4a7c15) + (uint64_t)record->epoch;
+    return (struct millrace_message){
+        .origin.offset = record->offset,
+        .timestamp_ms = (int64_t)((uint64_t)(place + 1) * UINT64_C(0x9e3779b97f4a7c15) +
+                                  (uint64_t)record->epoch)};
+}
+
+uint64_t
+record_checksum(const struct record *record)
+{
+    const struct millrace_message message = record_message(record);
+
+    return message_checksum(&message);
 }
 
 void

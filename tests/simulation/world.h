@@ -261,6 +261,7 @@ void unblock(struct world *world);
 
 /* topics.c */
 struct partition *find_partition(struct world *world, const char *topic, int32_t number);
+struct millrace_message record_message(const struct record *record);
 uint64_t record_checksum(const struct record *record);
 void append(struct world *world, struct partition *partition);
 void excuse_before(struct partition *partition, int64_t offset);
