@@ -6,7 +6,8 @@ import random
 
 from lab import Rig
 
-KEYS = [f"k{n}" for n in range(12)]
+# The long ones differ only between the ends by which the decoder looks names up.
+KEYS = [f"k{n}" for n in range(8)] + [f"the_same_{n}_at_both_ends" for n in range(4)]
 
 
 def shuffled(count: int) -> list[dict[str, int]]:

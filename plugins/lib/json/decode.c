@@ -34,8 +34,10 @@ skip_space(const char *at, const char *end)
 static ALWAYS_INLINE const char *
 skip_separator(const char *at, const char *end, bool *more)
 {
-    if (peek(at, end) != ',')
-        at = skip_space(at, end);
+    *more = true;
+    if (LIKELY(at < end && *at == ','))
+        return at + 1;
+    at = skip_space(at, end);
     *more = peek(at, end) == ',';
     if (*more)
         return at + 1;
@@ -94,7 +96,7 @@ static ALWAYS_INLINE const char *
 read_value(struct millrace_json_decoder *decoder, const char *at, const char *end,
            struct key_node *holder, struct millrace_value *value)
 {
-    if (peek(at, end) == '"')
+    if (at < end && *at == '"')
         return read_string(decoder, at + 1, end, value);
     at = skip_space(at, end);
 
@@ -181,8 +183,10 @@ read_key(struct millrace_json_decoder *decoder, const char *at, const char *end,
 {
     struct key_node *const guess = before->guesses[0];
 
-    at = skip_space(at, end);
     if (LIKELY(guess != NULL && key_is_at(guess, at, end)))
+        return (struct step){guess, at + guess->literal_length};
+    at = skip_space(at, end);
+    if (guess != NULL && key_is_at(guess, at, end))
         return (struct step){guess, at + guess->literal_length};
     return read_unexpected_key(decoder, at, before);
 }

@@ -87,23 +87,28 @@ has_lookalikes(const struct key_list *list, uint32_t first)
     return false;
 }
 
-static const uint16_t *
-new_index(struct millrace_arena *arena, const struct key_list *list)
+/* False if memory has run out. */
+static bool
+add_index(struct outline *outline, struct millrace_arena *arena)
 {
+    struct name_ends *const ends = millrace_arena_alloc(arena, outline->count * sizeof *ends);
     uint16_t *const index = millrace_arena_alloc(arena, INDEX_SIZE * sizeof *index);
 
-    if (index == NULL)
-        return NULL;
+    if (ends == NULL || index == NULL)
+        return false;
     for (size_t slot = 0; slot < INDEX_SIZE; slot++)
         index[slot] = OUTLINE_NO_KEY;
-    for (uint32_t place = 0; place < list->count; place++) {
-        uint32_t slot = outline_first_slot(key_name(list->keys[place]));
+    for (uint32_t place = 0; place < outline->count; place++) {
+        ends[place] = ends_of_name(key_name(outline->keys[place]));
 
+        uint32_t slot = outline_first_slot(ends[place]);
         while (index[slot] != OUTLINE_NO_KEY)
             slot = outline_next_slot(slot);
         index[slot] = (uint16_t)place;
     }
-    return index;
+    outline->ends = ends;
+    outline->index = index;
+    return true;
 }
 
 static struct outline *
@@ -173,6 +178,5 @@ outline_widen(struct key_tree *tree, const struct key_node *root,
         return NULL;
     outline->effort += old->effort;
     outline->conflicts = conflicts;
-    outline->index = loose ? new_index(&tree->workspace->lasting, &merged) : NULL;
-    return loose && outline->index == NULL ? NULL : outline;
+    return !loose || add_index(outline, &tree->workspace->lasting) ? outline : NULL;
 }

@@ -26,11 +26,26 @@ read_string(struct millrace_json_decoder *decoder, const char *start, const char
 {
     const char *const at = find_special(start, end);
 
-    if (UNLIKELY(peek(at, end) != '"'))
+    if (UNLIKELY(at == end || *at != '"'))
         return json_read_string_value(decoder, start, at, value);
     *value = (struct millrace_value){
         .type = MILLRACE_TYPE_STRING, .length = (uint32_t)(at - start), .as.text = start};
     return at + 1;
+}
+
+/* Takes up to eight digits, of which there is at least one, without a branch on their number. */
+static ALWAYS_INLINE size_t
+read_digits_at_once(const char *at, uint64_t *number)
+{
+    const uint64_t values = load_word(at) ^ in_each_byte('0');
+    const uint64_t others = (values | (values + in_each_byte(0x80 - 10))) & in_each_byte(0x80);
+    const size_t count = others == 0 ? sizeof values : (size_t)__builtin_ctzll(others) / 8;
+    uint64_t sums = values << 8 * (sizeof values - count);
+
+    sums = (sums * 10 + (sums >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    sums = (sums * 100 + (sums >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    *number = (sums * 10000 + (sums >> 32)) & UINT32_MAX;
+    return count;
 }
 
 /* Deals with short integers and plain fractions, and leaves the rest to json_read_number. */
@@ -41,6 +56,8 @@ read_unsigned(struct millrace_json_decoder *decoder, const char *start, const ch
     const char *at = start;
     uint64_t magnitude = 0;
 
+    if (LIKELY((size_t)(end - at) >= sizeof magnitude))
+        at += read_digits_at_once(at, &magnitude);
     for (; is_digit(peek(at, end)); at++)
         magnitude = magnitude * 10 + (uint64_t)(*at - '0');
     if (UNLIKELY(at - start > SAFE_DIGITS || (*start == '0' && at - start > 1)))
