@@ -90,41 +90,27 @@ make_number(uint64_t *words, size_t count, bool negative, int32_t scale,
     return true;
 }
 
-static inline bool
-make_decimal(const uint64_t words[DECIMAL_WORDS], bool negative, int32_t scale,
-             struct millrace_arena *arena, struct millrace_value *value)
+/* Its magnitude is zero, for the caller to fill. NULL if memory has run out. */
+static inline struct millrace_decimal *
+new_decimal(bool negative, int32_t scale, struct millrace_arena *arena,
+            struct millrace_value *value)
 {
     struct millrace_decimal *const decimal = millrace_arena_alloc(arena, sizeof *decimal);
 
     if (decimal == NULL)
-        return false;
-    for (size_t i = 0; i < DECIMAL_WORDS; i++)
-        decimal->magnitude[i] = words[i];
-    decimal->scale = scale;
-    decimal->negative = negative;
+        return NULL;
+    *decimal = (struct millrace_decimal){.scale = scale, .negative = negative};
     *value = (struct millrace_value){.type = MILLRACE_TYPE_DECIMAL, .as.decimal = decimal};
-    return true;
+    return decimal;
 }
 
-enum millrace_status
-logical_decimal(struct millrace_text bytes, int32_t scale, struct millrace_arena *arena,
-                struct millrace_value *value, struct millrace_error *error)
+static __attribute__((noinline)) enum millrace_status
+read_long_decimal(struct millrace_text bytes, bool negative, int32_t scale,
+                  struct millrace_arena *arena, struct millrace_value *value,
+                  struct millrace_error *error)
 {
     uint64_t words[LONGEST_WORDS];
 
-    if (bytes.length == 0)
-        return millrace_fail(error, MILLRACE_BAD_RECORD,
-                             "a decimal has no bytes; even zero takes one");
-
-    const bool negative = (uint8_t)bytes.data[0] >= 0x80;
-    if (bytes.length <= WORD) {
-        uint64_t word = 0;
-
-        load_magnitude(bytes, negative, &word, 1);
-        return make_decimal((uint64_t[DECIMAL_WORDS]){word}, negative, scale, arena, value)
-                   ? MILLRACE_OK
-                   : millrace_fail_memory(error);
-    }
     while (bytes.length > 0 && (uint8_t)bytes.data[0] == (negative ? 0xFF : 0))
         bytes = (struct millrace_text){bytes.data + 1, bytes.length - 1};
     if (bytes.length > LOGICAL_LONGEST_DECIMAL)
@@ -136,11 +122,35 @@ logical_decimal(struct millrace_text bytes, int32_t scale, struct millrace_arena
     load_magnitude(bytes, negative, words, count);
     while (count > DECIMAL_WORDS && words[count - 1] == 0)
         count--;
+    if (count > DECIMAL_WORDS)
+        return make_number(words, count, negative, scale, arena, value)
+                   ? MILLRACE_OK
+                   : millrace_fail_memory(error);
 
-    const bool made = count == DECIMAL_WORDS
-                          ? make_decimal(words, negative, scale, arena, value)
-                          : make_number(words, count, negative, scale, arena, value);
-    return made ? MILLRACE_OK : millrace_fail_memory(error);
+    struct millrace_decimal *const decimal = new_decimal(negative, scale, arena, value);
+    if (decimal == NULL)
+        return millrace_fail_memory(error);
+    memcpy(decimal->magnitude, words, sizeof decimal->magnitude);
+    return MILLRACE_OK;
+}
+
+enum millrace_status
+logical_decimal(struct millrace_text bytes, int32_t scale, struct millrace_arena *arena,
+                struct millrace_value *value, struct millrace_error *error)
+{
+    if (bytes.length == 0)
+        return millrace_fail(error, MILLRACE_BAD_RECORD,
+                             "a decimal has no bytes; even zero takes one");
+
+    const bool negative = (uint8_t)bytes.data[0] >= 0x80;
+    if (bytes.length > WORD)
+        return read_long_decimal(bytes, negative, scale, arena, value, error);
+
+    struct millrace_decimal *const decimal = new_decimal(negative, scale, arena, value);
+    if (decimal == NULL)
+        return millrace_fail_memory(error);
+    load_magnitude(bytes, negative, decimal->magnitude, 1);
+    return MILLRACE_OK;
 }
 
 /* Among hexadecimal digits and dashes, only capitals lack this bit. */

@@ -46,13 +46,19 @@ begin_struct(struct pb_decoding *decoding, const struct pb_plan *plan, struct mi
     if (block == NULL)
         return false;
     block->structure = (struct millrace_struct){decoding->shapes[plan->index], block->slots};
-    memcpy(block->slots, plan->blank, size);
+    /* Times and decimals are so small that a call of memcpy would be most of their cost. */
+    if (plan->slot_count == 2)
+        memcpy(block->slots, plan->blank, 2 * sizeof *plan->blank);
+    else if (plan->slot_count == 3)
+        memcpy(block->slots, plan->blank, 3 * sizeof *plan->blank);
+    else
+        memcpy(block->slots, plan->blank, size);
     *value = millrace_value_of(MILLRACE_TYPE_STRUCT);
     value->as.structure = &block->structure;
     return true;
 }
 
-static bool
+static PB_INLINE bool
 grow(struct pb_decoding *decoding, struct millrace_value *list, size_t used, size_t extra)
 {
     size_t capacity = used + (extra > used ? extra : used);

@@ -57,8 +57,8 @@ place_of(const struct kept *kept, const struct millrace_value *key)
     }
 }
 
-bool
-pb_drop_repeated_keys(struct pb_decoding *decoding, struct millrace_value *map)
+static __attribute__((noinline)) bool
+keep_last_entries(struct pb_decoding *decoding, struct millrace_value *map)
 {
     struct kept kept = {.items = map->as.items};
 
@@ -82,5 +82,22 @@ pb_drop_repeated_keys(struct pb_decoding *decoding, struct millrace_value *map)
             memcpy(&kept.items[2 * place], &kept.items[2 * i], 2 * sizeof *kept.items);
     }
     map->length = (uint32_t)kept.count;
+    return true;
+}
+
+/* The usual map is small and has no repeats, which can be told without moving anything. */
+bool
+pb_drop_repeated_keys(struct pb_decoding *decoding, struct millrace_value *map)
+{
+    const struct millrace_value *const end = map->as.items + 2 * (size_t)map->length;
+
+    if (map->length > FEW_ENTRIES)
+        return keep_last_entries(decoding, map);
+    for (const struct millrace_value *key = map->as.items; key < end; key += 2) {
+        for (const struct millrace_value *later = key + 2; later < end; later += 2) {
+            if (same_key(key, later))
+                return keep_last_entries(decoding, map);
+        }
+    }
     return true;
 }

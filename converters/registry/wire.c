@@ -37,8 +37,12 @@ take_id(struct millrace_text text, struct schema_id *id, struct millrace_text *r
 
     *id = (struct schema_id){0};
     if (text.length > NUMBER_SIZE && text.data[0] == MAGIC_NUMBER) {
+        /* Ids are compared by words, and reading a word that was written in parts stalls. */
+        uint64_t word = 0;
+
         size = NUMBER_SIZE;
-        memcpy(id->bytes, text.data + 1, NUMBER_SIZE);
+        memcpy(&word, text.data + 1, NUMBER_SIZE);
+        memcpy(id->bytes, &word, sizeof word);
     } else if (text.length > MILLRACE_UUID_SIZE && text.data[0] == MAGIC_GUID) {
         size = MILLRACE_UUID_SIZE;
         memcpy(id->bytes, text.data + 1, MILLRACE_UUID_SIZE);

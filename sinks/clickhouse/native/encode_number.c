@@ -217,8 +217,9 @@ decimal_within(const struct millrace_decimal *decimal, const uint64_t bound[WORD
     return false;
 }
 
-enum outcome
-encode_decimal(struct column *column, const struct millrace_value *value, struct encoding *encoding)
+static __attribute__((noinline)) enum outcome
+encode_any_decimal(struct column *column, const struct millrace_value *value,
+                   struct encoding *encoding)
 {
     struct millrace_decimal decimal;
     const enum millrace_number_result result =
@@ -230,6 +231,20 @@ encode_decimal(struct column *column, const struct millrace_value *value, struct
         return refuse(column, value, encoding, "it has too many digits before the point");
     (void)decimal_apply_sign(&decimal);
     return stored_if(append_wide(column, decimal.magnitude), encoding);
+}
+
+enum outcome
+encode_decimal(struct column *column, const struct millrace_value *value, struct encoding *encoding)
+{
+    const struct type *const type = column->type;
+
+    if (value->type != MILLRACE_TYPE_DECIMAL || value->as.decimal->scale != type->scale ||
+        type->width > sizeof(uint64_t) || !decimal_within(value->as.decimal, type->bound))
+        return encode_any_decimal(column, value, encoding);
+
+    const uint64_t magnitude = value->as.decimal->magnitude[0];
+    const uint64_t word = value->as.decimal->negative ? 0 - magnitude : magnitude;
+    return stored_if(append_word(&column->data, word, type->width), encoding);
 }
 
 /* Floats. Each width rounds from the value itself, since rounding twice can miss the nearest. */
