@@ -15,6 +15,7 @@ converters_protobuf_libprotobuf_decoder_la_SOURCES = \
 	converters/protobuf/known.c \
 	converters/protobuf/known.h \
 	converters/protobuf/maps.c \
+	converters/protobuf/plain.c \
 	converters/protobuf/plain.h \
 	converters/protobuf/plan.c \
 	converters/protobuf/plan.h \

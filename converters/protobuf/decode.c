@@ -9,8 +9,10 @@
  * SPDX-License-Identifier: Apache-2.0 */
 #include "decoding.h"
 
+#include "../words.h"
 #include "known.h"
 #include "plain.h"
+#include "wire.h"
 
 #include <millrace/json.h>
 #include <millrace/utf8.h>
@@ -58,8 +60,8 @@ begin_struct(struct pb_decoding *decoding, const struct pb_plan *plan, struct mi
     return true;
 }
 
-static PB_INLINE bool
-grow(struct pb_decoding *decoding, struct millrace_value *list, size_t used, size_t extra)
+bool
+pb_grow(struct pb_decoding *decoding, struct millrace_value *list, size_t used, size_t extra)
 {
     size_t capacity = used + (extra > used ? extra : used);
 
@@ -77,15 +79,6 @@ grow(struct pb_decoding *decoding, struct millrace_value *list, size_t used, siz
     list->as.items = block + 1;
     *pb_capacity_of(list->as.items) = capacity;
     return true;
-}
-
-/* Room for `extra` values after the `used` ones of an array or map. */
-static PB_INLINE struct millrace_value *
-reserve(struct pb_decoding *decoding, struct millrace_value *list, size_t used, size_t extra)
-{
-    if (used + extra > *pb_capacity_of(list->as.items) && !grow(decoding, list, used, extra))
-        return NULL;
-    return &list->as.items[used];
 }
 
 /* Finishing. */
@@ -261,7 +254,7 @@ read_packed(struct pb_decoding *decoding, const struct pb_step *step, struct mil
         return pb_refuse_payload(decoding, PB_WIRE_LENGTH, at, end);
 
     const size_t count = count_packed(step->wire, run);
-    struct millrace_value *const items = reserve(decoding, array, array->length, count);
+    struct millrace_value *const items = pb_reserve(decoding, array, array->length, count);
     if (items == NULL)
         return NULL;
     at = run.data;
@@ -300,7 +293,7 @@ read_nested(struct pb_decoding *decoding, const struct pb_plan *plan, struct mil
     decoding->depth += levels;
     if (decoding->depth > decoding->limits->max_depth)
         return pb_refuse_depth(decoding);
-    /* Most nested messages are small and plain, and not worth a call. */
+    /* Most nested messages are plain throughout. */
     at = pb_read_plain_fields(decoding, plan, slots, at, end);
     if (at < end || group != NO_GROUP)
         at = read_fields(decoding, plan, slots, at, end, group);
@@ -312,7 +305,7 @@ static PB_INLINE const char *
 read_entry(struct pb_decoding *decoding, const struct pb_plan *plan, struct millrace_value *map,
            uint64_t tag, const char *at, const char *end)
 {
-    struct millrace_value *const pair = reserve(decoding, map, 2 * (size_t)map->length, 2);
+    struct millrace_value *const pair = pb_reserve(decoding, map, 2 * (size_t)map->length, 2);
 
     if (pair == NULL)
         return NULL;
@@ -344,7 +337,7 @@ read_item(struct pb_decoding *decoding, const struct pb_step *step, struct millr
     if (list->type == MILLRACE_TYPE_MAP) {
         at = read_entry(decoding, step->plan, list, tag, at, end);
     } else {
-        struct millrace_value *const item = reserve(decoding, list, list->length, 1);
+        struct millrace_value *const item = pb_reserve(decoding, list, list->length, 1);
 
         if (item == NULL)
             return NULL;

@@ -53,4 +53,16 @@ pb_claim(struct pb_decoding *decoding, size_t size)
     return memory;
 }
 
+/* The slow half of pb_reserve(). */
+bool pb_grow(struct pb_decoding *decoding, struct millrace_value *list, size_t used, size_t extra);
+
+/* Room for `extra` values after the `used` ones of an array or map. */
+static PB_INLINE struct millrace_value *
+pb_reserve(struct pb_decoding *decoding, struct millrace_value *list, size_t used, size_t extra)
+{
+    if (used + extra > *pb_capacity_of(list->as.items) && !pb_grow(decoding, list, used, extra))
+        return NULL;
+    return &list->as.items[used];
+}
+
 #endif

@@ -105,14 +105,25 @@ is_unfinished(const struct pb_field *field)
            field->options.presence == PB_PRESENCE_REQUIRED;
 }
 
+static bool
+is_map_of_strings(const struct pb_field *field)
+{
+    return pb_is_map(field) && pb_field_at(field->message, 0)->type == PB_STRING &&
+           pb_field_at(field->message, 1)->type == PB_STRING;
+}
+
 static struct pb_shortcut
 shortcut_for(const struct pb_step *step)
 {
     struct pb_shortcut shortcut = {(uint16_t)step->slot, pb_types[step->type].value, 0};
     const struct pb_shortcut none = {0};
 
-    if (step->repeated || step->oneof_slot != 0 || step->slot > UINT16_MAX)
+    if (step->oneof_slot != 0 || step->slot > UINT16_MAX)
         return none;
+    if (step->repeated) {
+        shortcut.type = step->type == PB_STRING ? MILLRACE_TYPE_ARRAY : MILLRACE_TYPE_MAP;
+        return step->type == PB_STRING || is_map_of_strings(step->field) ? shortcut : none;
+    }
     switch (step->type) {
     case PB_STRING:
     case PB_BYTES:

@@ -36,11 +36,11 @@ struct pb_step {
     const struct pb_field *field;
 };
 
-/* For a tag whose value can go into its slot as it is. */
+/* For a tag whose value can go into its slot as it is. An ARRAY or MAP is one of strings. */
 struct pb_shortcut {
     uint16_t slot;
     uint8_t type;  /* enum millrace_type; ABSENT if the tag has no shortcut */
-    uint8_t width; /* a varint may have this many bits */
+    uint8_t width; /* a varint may have this many bits; zero for all else */
 };
 
 struct pb_plan {
