@@ -147,6 +147,22 @@ timestamp_of(const struct millrace_record *record, bool declared)
 }
 
 static enum millrace_status
+take_from_record(struct insert *insert, const struct millrace_record *record, bool declared,
+                 struct millrace_error *error)
+{
+    insert->added[TOPIC] = millrace_value_borrow(MILLRACE_TYPE_STRING, record->destination);
+    insert->added[PARTITION] = millrace_value_int(record->message->origin.partition);
+    insert->added[OFFSET] = millrace_value_int(record->message->origin.offset);
+    if (insert->timestamp_field == NULL)
+        return MILLRACE_OK;
+    insert->added[TIMESTAMP] = timestamp_of(record, declared);
+    if (insert->added[TIMESTAMP].type == MILLRACE_TYPE_NULL && !insert->schemas[TIMESTAMP].optional)
+        return millrace_fail(error, MILLRACE_BAD_RECORD,
+                             "the message has no timestamp; take the ! off timestamp_field");
+    return MILLRACE_OK;
+}
+
+static enum millrace_status
 insert_apply(void *self, struct millrace_record *record, struct millrace_error *error)
 {
     struct insert *const insert = self;
@@ -156,14 +172,9 @@ insert_apply(void *self, struct millrace_record *record, struct millrace_error *
         return MILLRACE_OK;
     if (value->type != MILLRACE_TYPE_STRUCT && millrace_require_struct(value, error) != MILLRACE_OK)
         return MILLRACE_BAD_RECORD;
-    insert->added[TOPIC] = millrace_value_borrow(MILLRACE_TYPE_STRING, record->destination);
-    insert->added[PARTITION] = millrace_value_int(record->message->origin.partition);
-    insert->added[OFFSET] = millrace_value_int(record->message->origin.offset);
-    insert->added[TIMESTAMP] = timestamp_of(record, value->as.structure->shape->name != NULL);
-    if (insert->added[TIMESTAMP].type == MILLRACE_TYPE_NULL && insert->timestamp_field != NULL &&
-        !insert->schemas[TIMESTAMP].optional)
-        return millrace_fail(error, MILLRACE_BAD_RECORD,
-                             "the message has no timestamp; take the ! off timestamp_field");
+    if (take_from_record(insert, record, value->as.structure->shape->name != NULL, error) !=
+        MILLRACE_OK)
+        return MILLRACE_BAD_RECORD;
     return millrace_reshape(&insert->reshaper, record->workspace, value, insert->added, error);
 }
 
