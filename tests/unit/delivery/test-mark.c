@@ -1,5 +1,6 @@
 /* The stored form of a mark.
  * SPDX-License-Identifier: Apache-2.0 */
+#include "delivery/checksum.h"
 #include "delivery/mark.h"
 
 #include <setjmp.h>
@@ -11,6 +12,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 #define ID "00c0ffee0123456789abcdef00000001"
+#define NEW_YEAR_MS INT64_C(1767225600123)
 #define LONGEST_RANGE "2147483647-9223372036854775806-9223372036854775806-g9223372036854775807"
 
 /* Notes like these are in users' brokers. Add examples, but never change or remove one. */
@@ -74,6 +76,41 @@ marks_are_written_in_the_frozen_form(void **state)
 
         mark_format(&frozen[i].mark, note);
         assert_string_equal(note, frozen[i].note);
+    }
+}
+
+/* Were one to change, a batch left unfinished before an upgrade could not be replayed after it. */
+static void
+checksums_are_frozen(void **state)
+{
+    char bytes[1000];
+    const char *const key = bytes;
+    const char *const value = bytes + 100;
+    const struct {
+        int64_t timestamp_ms;
+        struct millrace_text key;
+        struct millrace_text value;
+        uint64_t checksum;
+    } cases[] = {
+        {NEW_YEAR_MS, {NULL, 0}, {NULL, 0}, UINT64_C(0x3b6c63ca3d552154)},
+        {NEW_YEAR_MS, {key, 3}, {value, 0}, UINT64_C(0x41a73bdd864c87db)},
+        {NEW_YEAR_MS, {NULL, 0}, {value, 1}, UINT64_C(0xa7f364812c0f5d30)},
+        {MILLRACE_NO_TIMESTAMP, {key, 3}, {value, 40}, UINT64_C(0x8f04670877ae2712)},
+        {NEW_YEAR_MS, {key, 3}, {value, 128}, UINT64_C(0x3fd5568dbbc87365)},
+        {NEW_YEAR_MS, {key, 3}, {value, 129}, UINT64_C(0x039d91fa9c384844)},
+        {NEW_YEAR_MS, {key, 3}, {value, 900}, UINT64_C(0x26438c14fdb8f812)},
+        {NEW_YEAR_MS, {key, 3}, {NULL, 0}, UINT64_C(0xc0a1f8c0010b705a)},
+        {NEW_YEAR_MS, {key, 200}, {NULL, 0}, UINT64_C(0x97cb92aff2812e62)},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (char)(i % 251);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const struct millrace_message message = {
+            .timestamp_ms = cases[i].timestamp_ms, .key = cases[i].key, .value = cases[i].value};
+
+        assert_int_equal(message_checksum(&message), cases[i].checksum);
     }
 }
 
@@ -162,6 +199,7 @@ main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frozen_notes_are_read),
         cmocka_unit_test(marks_are_written_in_the_frozen_form),
+        cmocka_unit_test(checksums_are_frozen),
         cmocka_unit_test(foreign_notes_are_no_marks),
         cmocka_unit_test(other_versions_are_unreadable),
         cmocka_unit_test(damaged_notes_are_unreadable),
