@@ -166,7 +166,8 @@ def test_status_says_what_is_wrong_and_pausing_keeps_the_group(rig: Rig) -> None
 
 def test_status_ends_with_what_is_wrong_in_any_process(rig: Rig) -> None:
     rig.write("in.jsonl", "nonsense\n")
-    daemons = [Daemon(rig, configure(rig, top=LISTEN)) for _ in range(2)]
+    file = configure(rig, top=LISTEN)
+    daemons = [Daemon(rig, file) for _ in range(2)]
     for daemon in daemons:
         daemon.await_value("local", "state", "failed")
     troubles = status(rig).stdout.rpartition("PIPELINE")[2]
