@@ -24,12 +24,14 @@ live_fully(struct course *course, const struct subject *subject)
     if (course->ending != MILLRACE_OK)
         watch_conclude(GRADE_FAILED, "the plugin answered %s: %s\ngive it options that work here",
                        status_name(course->ending), course->reason.message);
-    if (course_count(course, MILLRACE_OK) == 0)
-        watch_conclude(
-            GRADE_FAILED, "%s",
-            subject->plugin->kind == MILLRACE_KIND_SOURCE
-                ? "the source gave no message; point it at some"
-                : "the plugin refused every input; give it some of its own with --input");
+    if (course_count(course, MILLRACE_OK) > 0)
+        return;
+    if (subject->plugin->kind == MILLRACE_KIND_SOURCE)
+        watch_conclude(GRADE_FAILED, "the source gave no message; point it at some");
+    watch_conclude(GRADE_FAILED,
+                   "the plugin refused all %zu inputs of this check; give it some of its own "
+                   "with --input",
+                   course->count);
 }
 
 /* Some transforms only judge or count. Their authors say so by giving samples. */

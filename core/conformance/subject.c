@@ -29,8 +29,9 @@ check_setting(const struct millrace_plugin *plugin, const char *setting,
             return MILLRACE_OK;
     }
     return millrace_fail(error, MILLRACE_INVALID,
-                         "\"%.*s\" sets none of the plugin's options; write OPTION=VALUE",
-                         (int)strcspn(setting, "="), setting);
+                         "\"%.*s\" sets none of the plugin's options; write OPTION=VALUE, "
+                         "with one that `millrace plugins --plugin-path DIRECTORY %s` lists",
+                         (int)strcspn(setting, "="), setting, plugin->name);
 }
 
 static enum millrace_status

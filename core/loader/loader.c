@@ -146,8 +146,9 @@ refuse_unknown(struct millrace_list directories, enum millrace_kind kind, const 
                              name, nearest);
     join(names.count > 0 ? names : directories, choices, sizeof choices);
     return millrace_fail(error, MILLRACE_INVALID,
-                         "there is no %s \"%.80s\"; add its directory to plugin_path, or %s %s",
-                         kind_name(kind), name,
+                         "there is no %s \"%.80s\"; add the directory of %s-%.80s.so to "
+                         "plugin_path, or %s %s",
+                         kind_name(kind), name, kind_name(kind), name,
                          names.count > 0 ? "choose one of:" : "install it in one of:", choices);
 }
 

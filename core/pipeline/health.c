@@ -104,7 +104,13 @@ health_report(struct health *health, enum concern concern, enum millrace_status 
         return;
     }
 
-    trouble->unlogged = trouble->unlogged || strcmp(trouble->reason, error->message) != 0;
+    char silence[128];
+    (void)snprintf(silence, sizeof silence,
+                   "a plugin gave no reason while %s; find the fault with `millrace test-plugin`",
+                   subjects[concern]);
+    const char *const reason = error->message[0] != '\0' ? error->message : silence;
+
+    trouble->unlogged = trouble->unlogged || strcmp(trouble->reason, reason) != 0;
     const bool worth_logging =
         status != trouble->status ||
         now_ms - trouble->logged_ms >= (trouble->unlogged ? CHANGED_REASON_MS : REMINDER_MS);
@@ -112,7 +118,7 @@ health_report(struct health *health, enum concern concern, enum millrace_status 
         trouble->since_ms = now_ms;
     trouble->reported_ms = now_ms;
     tally_errors(health->tally, kinds[concern], 1);
-    set_trouble(health, concern, status, error->message);
+    set_trouble(health, concern, status, reason);
     health->failed = state_for(status) == PIPELINE_FAILED;
     if (worth_logging) {
         trouble->logged_ms = now_ms;

@@ -8,8 +8,12 @@ plugins := $(patsubst %.c,%.so,$(wildcard source-*.c converter-*.c transform-*.c
 
 all: $(plugins)
 
+# These are only warnings in older compilers, and each makes a plugin that crashes or cannot load.
+errors := -Werror=implicit-function-declaration -Werror=int-conversion \
+	-Werror=incompatible-pointer-types
+
 %.so: %.c
-	$(CC) $(CPPFLAGS) $(CFLAGS) -shared -fPIC -fvisibility=hidden $(LDFLAGS) -o $@ $< \
+	$(CC) $(CPPFLAGS) $(errors) $(CFLAGS) -shared -fPIC -fvisibility=hidden $(LDFLAGS) -o $@ $< \
 		$$($(PKG_CONFIG) --cflags --libs millrace) $(LDLIBS)
 
 check: $(plugins)

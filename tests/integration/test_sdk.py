@@ -51,6 +51,31 @@ def test_a_new_plugin_builds_passes_its_test_and_installs(rig: Rig, kind: str) -
     assert "my-own" in listing.stdout
 
 
+def test_a_default_that_is_not_text_does_not_build(rig: Rig) -> None:
+    rig.millrace("new-plugin", "source", "mine")
+    sdk.shell(rig, """sed -i 's/"10"/10/' mine/source-mine.c""")
+    assert "int-conversion" in sdk.shell(rig, "make -C mine", status=2)
+
+
+def test_a_failure_without_a_reason_is_called_that(rig: Rig) -> None:
+    rig.write(
+        "transform-mute.c",
+        """#include <millrace/plugin.h>
+        static enum millrace_status
+        apply(void *self, struct millrace_record *record, struct millrace_error *error)
+        { return MILLRACE_FAILED; }
+        MILLRACE_TRANSFORM(.name = "mute", .summary = "Fail", .apply = apply);
+        """,
+    )
+    rig.write("in.jsonl", local.lines([1]))
+    mute = local.pipeline('transforms = ({ plugin = "mute"; });')
+    file = local.configure(rig, mute, top='plugin_path = ".";')
+    assert "directory of transform-mute.so" in rig.millrace("check", file, status=2).stderr
+    sdk.shell(rig, f"make -f {shlex.quote(str(sdk.examples(rig)))}/plugin.mk")
+    log = rig.millrace("run", "--until-end", file, status=1).stderr
+    assert "stopped: a plugin gave no reason while converting" in log
+
+
 def test_new_plugin_overwrites_nothing(rig: Rig) -> None:
     (rig.directory / "mine").mkdir()
     assert "File exists" in rig.millrace("new-plugin", "sink", "mine", status=1).stderr
