@@ -27,6 +27,7 @@ _TOKEN = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _FOR_CXX = re.compile(r"^#ifdef __cplusplus\n.*?^#else\n", re.DOTALL | re.MULTILINE)
+_FOR_LINTER = re.compile(r"^/\* NOLINT.*\n", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"MILLRACE_(API|CHECK_RESULT|PRINTF\(\d, \d\))|static inline")
 _DEFINE = re.compile(r"#define (\w+(?:\([^)]*\))?)\s+(.+)", re.DOTALL)
 _INCLUDE = re.compile(r"#include <millrace/(.+)>")
@@ -87,7 +88,7 @@ def describe(page: Page, header: Path) -> None:
 def _split(header: Path) -> tuple[str, str]:
     opening, _, body = header.read_text("utf-8").partition("*/")
     introduction = opening.removeprefix("/*").partition(" * SPDX-License-Identifier")[0]
-    return _without_stars(introduction), _FOR_CXX.sub("", body)
+    return _without_stars(introduction), _FOR_LINTER.sub("", _FOR_CXX.sub("", body))
 
 
 def _without_stars(comment: str) -> str:
