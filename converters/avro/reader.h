@@ -93,8 +93,10 @@ ALWAYS_INLINE const uint8_t *
 read_fixed(struct reader *reader, const uint8_t *at, const char *what, int64_t length,
            struct millrace_text *bytes)
 {
-    if ((uint64_t)length > bytes_left(reader, at))
-        return reader_refuse_short(reader, at, what, length);
+    if ((uint64_t)length > bytes_left(reader, at)) {
+        reader_refuse_short(reader, at, what, length);
+        return NULL;
+    }
     *bytes = (struct millrace_text){(const char *)at, (size_t)length};
     return at + length;
 }
