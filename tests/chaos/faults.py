@@ -25,6 +25,7 @@ from lab import (
 )
 
 from .gate import Gate
+from .hole import kill_outside_hole
 
 Server = Broker | ClickHouseServer | ZooKeeper
 
@@ -238,6 +239,8 @@ class Saboteur:
     def _restart(self, name: str, server: Server) -> None:
         if isinstance(server, ClickHouseServer):
             self._aim()
-        server.kill()
+            kill_outside_hole(server)
+        else:
+            server.kill()
         server.start()
         self._tally.add(f"{name} killed and restarted")

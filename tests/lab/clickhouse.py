@@ -79,6 +79,7 @@ class ClickHouseServer(ClickHouse):
         self._port = free_port()
         super().__init__(f"http://127.0.0.1:{self._port}")
         self._home, self._timezone = home, timezone
+        self.data = home / "data"
         home.mkdir(parents=True)
         (home / "users.xml").write_text(
             _USERS.format(user=self.USER, password=self.PASSWORD, users=users)
@@ -93,7 +94,7 @@ class ClickHouseServer(ClickHouse):
             str(Path(__file__).with_name("embedded.py")),
             str(downloaded("clickhouse/libchdb.so")),
             f"--config-file={self._home}/config.xml",
-            f"--path={self._home}/data",
+            f"--path={self.data}",
             "--log-level=warning",
             "--listen_host=127.0.0.1",
             f"--http_port={self._port}",
