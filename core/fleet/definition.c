@@ -56,9 +56,13 @@ allocate(const char *name, json_t *posted)
     if (definition == NULL)
         return NULL;
     atomic_init(&definition->holders, 1);
-    definition->posted = json_incref(posted);
     memcpy(definition->name, name, size);
-    return definition;
+    /* Any thread may release it, and jansson's counting of references is not free of races. */
+    definition->posted = json_deep_copy(posted);
+    if (posted == NULL || definition->posted != NULL)
+        return definition;
+    free(definition);
+    return NULL;
 }
 
 struct definition *

@@ -36,7 +36,7 @@ void edition_release(struct edition *edition);
 /* NULL if it has no pipeline of that name. */
 const struct pipeline_config *edition_find(const struct edition *edition, const char *name);
 
-/* Each holds what it is given, and returns NULL if memory has run out. */
+/* Each holds the edition, copies `posted`, and returns NULL if memory has run out. */
 struct definition *definition_new(struct edition *edition, size_t index, json_t *posted);
 struct definition *definition_new_invalid(const char *name, const char *problem, json_t *posted);
 

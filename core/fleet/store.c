@@ -195,9 +195,9 @@ changed_copy(json_t *connectors, const char *name, json_t *settings, enum target
         (void)json_object_del(copy, name);
         return copy;
     }
-    if (json_object_set_new(
-            copy, name, json_pack("{ss sO}", "state", target_names[target], "config", settings)) ==
-        0)
+    if (json_object_set_new(copy, name,
+                            json_pack("{ss so}", "state", target_names[target], "config",
+                                      json_deep_copy(settings))) == 0)
         return copy;
     json_decref(copy);
     return NULL;
